@@ -1,0 +1,77 @@
+"""Batches for S-SHG: which rows go together, and the masks and noise drawn for them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import torch
+from torch.utils.data import Sampler
+
+from .processing.processor import HeadlineProcessor
+
+
+@dataclass
+class SSHGCollator:
+    """Builds the inputs of `SSHGForConditionalGeneration.forward`.
+
+    Masks and noise depend on the seed, the epoch and the row alone. So they are fresh each epoch,
+    and a resumed run draws what an unbroken one would.
+    """
+
+    processor: HeadlineProcessor
+    seed: int = 0
+    epoch: int = 0
+
+    def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, torch.Tensor]:
+        processor, end = self.processor, [self.processor.tokenizer.eos_token_id]
+        sources: dict[tuple[int, ...], int] = {}
+        source_rows, targets = [], []
+        for row in rows:
+            rng = Random(f"{self.seed} {self.epoch} {row['headline']}")
+            article, ids, types = row["article"], row["headline_ids"], row["blank_types"]
+            source = processor.article_ids(article) if article else processor.noised_ids(row["headline"], rng)
+            # An article with headlines in several styles is encoded once.
+            source_rows.append(sources.setdefault(tuple(source), len(sources)))
+            rates = processor.mask_rate, processor.insertion_mask_rate
+            targets.append([ids, *(processor.mask(ids, types, rng, rate) for rate in rates)])
+
+        batch = dict(processor.pad([list(source) for source in sources]))
+        for column, name in enumerate(("labels", "templates", "insertion_templates")):
+            batch[name] = processor.pad([target[column] + end for target in targets])["input_ids"]
+        batch["style_ids"] = torch.tensor([row["style_id"] for row in rows])
+        batch["source_rows"] = torch.tensor(source_rows)
+        batch["denoising"] = torch.tensor([not row["article"] for row in rows])
+        return batch
+
+
+class SimilarLengthSampler(Sampler[int]):
+    """Shuffles whole batches of rows that need little padding, and keeps an article's rows together."""
+
+    def __init__(self, articles: Sequence[str], headlines: Sequence[str], batch_size: int, seed: int) -> None:
+        groups: dict[str | int, list[int]] = {}
+        for row, article in enumerate(articles):
+            groups.setdefault(article or row, []).append(row)
+        self.groups = list(groups.values())
+        self.lengths = [(len(article), len(headline)) for article, headline in zip(articles, headlines, strict=True)]
+        self.batch_size, self.seed, self.epoch = batch_size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __iter__(self) -> Iterator[int]:
+        rng = Random(f"{self.seed} {self.epoch}")
+
+        def shape(group: list[int]) -> tuple[int, int, float]:
+            article_length, headline_length = self.lengths[group[0]]
+            # Bands of article length, each about 30% wider than the last.
+            return len(group), (article_length**3).bit_length(), headline_length + rng.uniform(0, 25)
+
+        rows = [row for group in sorted(self.groups, key=shape) for row in group]
+        batches = [rows[start : start + self.batch_size] for start in range(0, len(rows), self.batch_size)]
+        short = batches.pop() if len(rows) % self.batch_size else []
+        rng.shuffle(batches)
+        return (row for batch in [*batches, short] for row in batch)

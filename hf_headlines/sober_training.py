@@ -1,0 +1,1 @@
+def fit_sober_head(m, r): raise NotImplementedError

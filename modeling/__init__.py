@@ -1,0 +1,1 @@
+"""Configs and `PreTrainedModel` classes. Nothing here knows the trainers or the command line."""

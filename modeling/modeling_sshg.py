@@ -1,0 +1,192 @@
+"""S-SHG (Zhan et al. 2022): a shared encoder, a stylistic decoder per style and one insertion decoder."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from transformers import AutoTokenizer, BartForConditionalGeneration, GenerationConfig
+from transformers.utils import ModelOutput
+
+from ..processing.processor import HeadlineProcessor
+from .configuration_sshg import SSHGConfig
+from .delta import DeltaModel, load_backbone
+from .layers import BeamSharedAttention, BlankEmbedding, BlankHead, Memory
+from .sober import SoberHead
+from .voices import INSERTION, SHARED, VoiceSwitch, add_voices, owner, style_voice
+
+LOSS_TERMS = ("stylistic_pairs", "stylistic_denoising", "insertion_pairs", "insertion_denoising")
+
+
+@dataclass
+class SSHGOutput(ModelOutput):
+    """The loss of Eq. 6 and its terms from Eqs. 4 and 5. A term that the batch has no tokens for is `None`."""
+
+    loss: Tensor | None = None
+    stylistic_pairs: Tensor | None = None
+    stylistic_denoising: Tensor | None = None
+    insertion_pairs: Tensor | None = None
+    insertion_denoising: Tensor | None = None
+
+
+class SSHGForConditionalGeneration(DeltaModel):
+    """Writes a styled template with typed blanks, then fills the blanks in one pass.
+
+    `SSHGForConditionalGeneration(SSHGConfig(backbone=...))` starts an untrained model on any BART
+    checkpoint, and `from_pretrained` loads a trained one.
+    """
+
+    config_class = SSHGConfig
+    config: SSHGConfig
+    accepts_loss_kwargs = False  # The loss is a mean, so Trainer must scale it for gradient accumulation.
+    _supports_sdpa = True
+
+    def __init__(
+        self,
+        config: SSHGConfig,
+        backbone: BartForConditionalGeneration | None = None,
+        processor: HeadlineProcessor | None = None,
+    ) -> None:
+        super().__init__(config)
+        self.post_init()  # Before any module exists: it must not initialise the backbone's weights again.
+        self.backbone = backbone or load_backbone(config)
+        self.processor = processor or HeadlineProcessor(
+            AutoTokenizer.from_pretrained(
+                config.backbone, revision=config.backbone_revision or "main", trust_remote_code=False
+            )
+        )
+        config.backbone_revision = config.backbone_revision or getattr(self.backbone.config, "_commit_hash", None)
+        self.generation_config = GenerationConfig(num_beams=4, length_penalty=1.5, no_repeat_ngram_size=2)
+        self.generation_config.max_new_tokens = self.processor.max_headline_tokens
+        original = {id(weight) for weight in self.backbone.parameters()}
+
+        decoder, blanks = self.backbone.model.decoder, self.processor.blank_ids
+        add_voices(self.backbone, decoder.layers, config)
+        for layer in decoder.layers:
+            layer.encoder_attn.__class__ = BeamSharedAttention
+        decoder.embed_tokens = BlankEmbedding(decoder.embed_tokens, blanks[0], len(blanks))
+        self.backbone.lm_head = BlankHead(self.backbone.lm_head, blanks[0], len(blanks))
+        self.backbone.config.vocab_size = blanks[-1] + 1
+        self.backbone._resize_final_logits_bias(blanks[-1] + 1)
+        self.backbone.generation_config = GenerationConfig()  # BART's own settings are for summaries.
+        self.sober_head = SoberHead(self.backbone.config.d_model, blanks[0])
+        self.voices = VoiceSwitch(self.backbone)
+
+        self.pristine = {name for name, weight in self.named_parameters() if id(weight) in original}
+        self.train_only([SHARED, INSERTION, *config.styles])
+
+    def train_only(self, parts: Collection[str]) -> None:
+        """Freeze all but `parts`: style names, `"shared"` and `"insertion"`."""
+        voices = {p if p in (SHARED, INSERTION) else style_voice(self.config.style_index(p)) for p in parts}
+        for name, weight in self.backbone.named_parameters(prefix="backbone"):
+            weight.requires_grad_(name not in self.pristine and owner(name) in voices)
+
+    def get_input_embeddings(self) -> Any:
+        return self.backbone.model.shared
+
+    def encode(self, input_ids: Tensor, attention_mask: Tensor) -> Memory:
+        """z = Enc(x)."""
+        states = self.backbone.model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+        keys_values = []
+        for layer in self.backbone.model.decoder.layers:
+            attention = layer.encoder_attn
+            shape = (*states.shape[:2], attention.num_heads, attention.head_dim)
+            keys, values = attention.k_proj(states), attention.v_proj(states)
+            keys_values.append((keys.view(shape).transpose(1, 2), values.view(shape).transpose(1, 2)))
+        return Memory(states, attention_mask, keys_values)
+
+    @property
+    def decoder_prompt(self) -> list[int]:
+        """`</s><s>`, with which BART's decoder was pre-trained to start."""
+        return [self.processor.tokenizer.eos_token_id, self.processor.tokenizer.bos_token_id]
+
+    def _logits(self, memory: Memory, tokens: Tensor, wanted: Tensor, causal: bool) -> Tensor:
+        """Logits (wanted tokens, vocabulary) for `tokens` (rows, length), each read at the position before it."""
+        prompt = tokens.new_tensor(self.decoder_prompt).expand(len(tokens), -1)
+        inputs = torch.cat([prompt, tokens[:, :-1] if causal else tokens], dim=1)
+        states = self.backbone.model.decoder(
+            input_ids=inputs,
+            attention_mask=inputs != self.processor.tokenizer.pad_token_id,
+            encoder_hidden_states=memory.states,
+            encoder_attention_mask=memory.mask,
+            cache=memory.new_cache(),
+            use_cache=False,
+            is_causal=causal,
+        ).last_hidden_state
+        return self.backbone.lm_head(states[:, 1 : tokens.shape[1] + 1][wanted]) + self.backbone.final_logits_bias
+
+    def use_style(self, style_index: int, strength: float = 1.0) -> None:
+        """Make the decoder Dec^sty_s of Eq. 1, `strength` of the way from plain to the style."""
+        self.voices.use({style_voice(0): 1 - strength, style_voice(style_index): strength if style_index else 1.0})
+
+    def stylistic_logits(self, memory: Memory, templates: Tensor, style_index: int, strength: float = 1.0) -> Tensor:
+        """P_sty(m | x) of Eq. 2, for every token of `templates` that is not padding."""
+        self.use_style(style_index, strength)
+        return self._logits(memory, templates, templates != self.processor.tokenizer.pad_token_id, causal=True)
+
+    def insertion_logits(self, memory: Memory, templates: Tensor) -> Tensor:
+        """P_ins(y | m, x) of Eq. 2, for all blanks of `templates` at once, seeing both sides of each."""
+        self.voices.use({INSERTION: 1.0})
+        return self._logits(memory, templates, self.is_blank(templates), causal=False)
+
+    def is_blank(self, token_ids: Tensor) -> Tensor:
+        return token_ids >= self.processor.blank_ids[0]
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        labels: Tensor,
+        templates: Tensor,
+        insertion_templates: Tensor,
+        style_ids: Tensor,
+        source_rows: Tensor,
+        denoising: Tensor,
+    ) -> SSHGOutput:
+        """The training objective. `SSHGCollator` builds these inputs.
+
+        Args:
+            input_ids, attention_mask: (sources, tokens), articles or noised style sentences.
+            labels: (targets, length), whole headlines ending in `</s>`, then padding.
+            templates: (targets, length), `labels` with blanks, which stage one must write.
+            insertion_templates: (targets, length), `labels` with blanks, which stage two must fill.
+            style_ids: (targets,), indices into `config.styles`.
+            source_rows: (targets,), each target's source. Targets may share one.
+            denoising: (targets,), true for the paper's Task_t and false for Task_y.
+        """
+        memory = self.encode(input_ids, attention_mask)
+        written = labels != self.processor.tokenizer.pad_token_id
+        task = denoising[:, None].expand_as(labels)
+
+        def trimmed(tokens: Tensor, rows: Tensor) -> Tensor:
+            return tokens[rows, : int(written[rows].sum(1).max())]
+
+        # Eq. 4
+        stylistic = torch.zeros_like(labels, dtype=torch.float32)
+        for style_index in style_ids.unique().tolist():
+            rows = style_ids == style_index
+            scored = written & rows[:, None]
+            logits = self.stylistic_logits(memory.select(source_rows[rows]), trimmed(templates, rows), style_index)
+            stylistic[scored] = F.cross_entropy(logits.float(), templates[scored], reduction="none")
+
+        # Eq. 5, on blanks only. Lambda = 1 gives it no weight, so it is not computed.
+        weight = self.config.stylistic_weight
+        insertion = torch.zeros_like(stylistic)
+        blanks = self.is_blank(insertion_templates) & (weight < 1)
+        if (rows := blanks.any(1)).any():
+            logits = self.insertion_logits(memory.select(source_rows[rows]), trimmed(insertion_templates, rows))
+            insertion[blanks] = F.cross_entropy(logits.float(), labels[blanks], reduction="none")
+
+        # Eq. 6
+        loss, terms = stylistic.new_zeros(()), {}
+        for stage, losses, scored, share in (
+            ("stylistic", stylistic, written, weight),
+            ("insertion", insertion, blanks, 1 - weight),
+        ):
+            for name, chosen in (("pairs", scored & ~task), ("denoising", scored & task)):
+                if chosen.any():
+                    terms[f"{stage}_{name}"] = losses[chosen].mean()
+                    loss = loss + share * terms[f"{stage}_{name}"]
+        return SSHGOutput(loss=loss, **terms)

@@ -1,0 +1,1 @@
+"""Text in, tensors out. Nothing here knows a model."""

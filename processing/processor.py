@@ -1,0 +1,156 @@
+"""`HeadlineProcessor`: tokenizing, typed masking and denoising noise."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Any
+
+from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
+
+from .cleaning import clean_article
+from .noise import add_noise
+from .tagging import BLANK_TYPES, NOT_MASKABLE, SHIPPED_TAGGER, tag_words
+from .words import WORD
+
+BLANKS = tuple(f"[{name}]" for name in BLANK_TYPES)
+
+
+class HeadlineProcessor(ProcessorMixin):
+    """Turns articles into model inputs, headlines into masked targets, and generated ids into text.
+
+    Args:
+        tokenizer: The backbone's fast tokenizer. The four blanks are appended to it.
+        max_article_tokens: How much of an article the model reads.
+        max_headline_tokens: Longer training targets are cut here.
+        mask_rate: Chance that a maskable word becomes a blank in stage one's target.
+        insertion_mask_rate: The same, for the templates that stage two trains on.
+        shuffle_distance, delete_rate, replace_rate: The denoising noise.
+        tagger: `"shipped"`, or the name of an official English Stanza package such as `"default"`.
+        lexicon: Ordinary lower-case words. A headline is made of these and of its article's words.
+        blank_words: For each blank type, the ordinary words that may fill it.
+    """
+
+    tokenizer: Any
+
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        max_article_tokens: int = 192,
+        max_headline_tokens: int = 32,
+        mask_rate: float = 0.2,
+        insertion_mask_rate: float = 0.5,
+        shuffle_distance: int = 5,
+        delete_rate: float = 0.2,
+        replace_rate: float = 0.2,
+        tagger: str = SHIPPED_TAGGER,
+        lexicon: Iterable[str] = (),
+        blank_words: dict[str, list[str]] | None = None,
+    ) -> None:
+        tokenizer.add_tokens([AddedToken(blank, special=True, normalized=False) for blank in BLANKS], True)
+        super().__init__(tokenizer)
+        self.max_article_tokens = max_article_tokens
+        self.max_headline_tokens = max_headline_tokens
+        self.mask_rate = mask_rate
+        self.insertion_mask_rate = insertion_mask_rate
+        self.shuffle_distance = shuffle_distance
+        self.delete_rate = delete_rate
+        self.replace_rate = replace_rate
+        self.tagger = tagger
+        self.lexicon = frozenset(lexicon)
+        self.blank_words = blank_words or {name: [] for name in BLANK_TYPES}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "lexicon": sorted(self.lexicon)}
+
+    @property
+    def blank_ids(self) -> list[int]:
+        return self.tokenizer.convert_tokens_to_ids(list(BLANKS))
+
+    def __call__(  # type: ignore[override]
+        self, text: str | Sequence[str], return_tensors: str | None = "pt", padding: bool | str = True
+    ) -> BatchEncoding:
+        """Clean, check, tokenize and cut articles. Raises `ValueError` for one that is unusable."""
+        articles = [clean_article(article, self.lexicon) for article in ([text] if isinstance(text, str) else text)]
+        return self.pad([self.article_ids(article) for article in articles], return_tensors, padding)
+
+    def pad(
+        self, rows: list[list[int]], return_tensors: str | None = "pt", padding: bool | str = True
+    ) -> BatchEncoding:
+        return self.tokenizer.pad({"input_ids": rows}, padding=padding, return_tensors=return_tensors)
+
+    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        """Token ids of texts taken literally: `</s>` or `[noun]` in them is only text."""
+        return self._encode(texts)["input_ids"] if texts else []
+
+    def _encode(self, texts: Sequence[str], **options: Any) -> BatchEncoding:
+        return self.tokenizer(
+            list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False, **options
+        )
+
+    def article_ids(self, article: str) -> list[int]:
+        """What the encoder reads. A long article is cut between words, never inside a name or number."""
+        room = self.max_article_tokens - 2
+        # The leading space gives a first word the pieces it has anywhere else, which makes it easy to copy.
+        ids = self.pieces([" " + " ".join(article.split(maxsplit=room + 1)[: room + 1])])[0]
+        if len(ids) > room:
+            word_starts = (end for end in range(room, 0, -1) if self.tokenizer.decode(ids[end]).startswith(" "))
+            ids = ids[: next(word_starts, room)]
+        return [self.tokenizer.bos_token_id, *ids, self.tokenizer.eos_token_id]
+
+    def noised_ids(self, sentence: str, rng: Random) -> list[int]:
+        """What the encoder reads when a style sentence has no article."""
+        bos, *ids, eos = self.article_ids(sentence)
+        noise = self.shuffle_distance, self.delete_rate, self.replace_rate
+        return [bos, *add_noise(ids, rng, self.tokenizer.unk_token_id, *noise), eos]
+
+    def encode_targets(self, headlines: Sequence[str]) -> tuple[list[list[int]], list[list[int]]]:
+        """Each headline's token ids and, per token, the type of blank that may replace it.
+
+        One blank stands for one whole word of one piece. A word of several pieces, or half of a
+        hyphenated one, is `NOT_MASKABLE`.
+        """
+        texts = [" " + " ".join(headline.split()) for headline in headlines]
+        encoded = self._encode(texts, return_offsets_mapping=True)
+        all_types = []
+        for text, offsets, tags in zip(texts, encoded["offset_mapping"], tag_words(texts, self.tagger), strict=True):
+            type_at = {
+                word.span(): tag
+                for word, tag in zip(WORD.finditer(text), tags, strict=True)
+                if text[word.start() - 1] == " " and not text.startswith("-", word.end())
+            }
+            spans = [(start + text.startswith(" ", start), end) for start, end in offsets]
+            all_types.append([type_at.get(span, NOT_MASKABLE) for span in spans])
+        limit = self.max_headline_tokens
+        return [ids[:limit] for ids in encoded["input_ids"]], [types[:limit] for types in all_types]
+
+    def mask(self, token_ids: Sequence[int], blank_types: Sequence[int], rng: Random, rate: float) -> list[int]:
+        """Draw a template, the paper's m, from one row of `encode_targets`."""
+        blanks = self.blank_ids
+        return [
+            blanks[kind] if kind != NOT_MASKABLE and rng.random() < rate else token
+            for token, kind in zip(token_ids, blank_types, strict=True)
+        ]
+
+    def learn_words(self, token_ids: Sequence[Sequence[int]], blank_types: Sequence[Sequence[int]]) -> None:
+        """Add the lower-case words of training targets to `lexicon` and `blank_words`."""
+        words = (word for text in self.batch_decode(token_ids) for word in WORD.findall(text))
+        self.lexicon |= {word for word in words if word.islower() and word[0].isalpha()}
+        seen = {pair for row in zip(token_ids, blank_types, strict=True) for pair in zip(*row, strict=True)}
+        for kind, name in enumerate(BLANK_TYPES):
+            fills = {self.tokenizer.decode(token).strip() for token, tag in seen if tag == kind}
+            self.blank_words[name] = sorted({*self.blank_words[name], *(fills & self.lexicon)})
+
+    def decode(self, token_ids: Any, skip_special_tokens: bool = True) -> str:  # type: ignore[override]
+        """The text of generated ids. Blanks are not skipped: a template shows them."""
+        ids = token_ids.tolist() if hasattr(token_ids, "tolist") else list(token_ids)
+        if skip_special_tokens:
+            framing = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
+            ids = [token for token in ids if token not in framing]
+        blanks = dict(zip(self.blank_ids, BLANKS, strict=True))
+        pieces = self.tokenizer.convert_ids_to_tokens(ids)
+        spaced = ["Ġ" + piece if token in blanks else piece for token, piece in zip(ids, pieces, strict=True)]
+        return self.tokenizer.convert_tokens_to_string(spaced).strip()
+
+    def batch_decode(  # type: ignore[override]
+        self, sequences: Iterable[Any], skip_special_tokens: bool = True
+    ) -> list[str]:
+        return [self.decode(row, skip_special_tokens) for row in sequences]

@@ -1,0 +1,33 @@
+"""What counts as a word, for every part of the package."""
+
+import re
+import unicodedata
+
+CURRENCIES = "$£€₹¥"
+
+WORD = re.compile(
+    rf"""
+    (?<![^\W_])(?:
+        (?:[A-Za-z]\.){{2,}}                                # U.S.
+      | [{CURRENCIES}]?\d+(?:[.,:]\d+)*(?:[^\W_]+|%)?       # $1.5bn, 20%, 3rd
+      | (?!(?<=[\w.]')[sS]\b)                               # a possessive 's is not a word
+        [^\W\d_][^\W_]*(?:(?:&|'(?![sS]\b))[^\W_]+)*        # won't, AT&T, Beyoncé
+    )""",
+    re.VERBOSE,
+)
+_SENTENCE_START = re.compile(r"""(?:^|[.?!:]["')]*\s|\n|\s["'(]|^["'(])\s*$""")
+
+
+def fold(word: str) -> str:
+    """The form in which words are compared: no case, accents or dots."""
+    letters = unicodedata.normalize("NFKD", word.casefold())
+    return "".join(letter for letter in letters if letter != "." and not unicodedata.combining(letter))
+
+
+def capitalise(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def starts_sentence(text: str, position: int) -> bool:
+    """Whether a capital at `position` may be there for grammar's sake, and so proves no name."""
+    return _SENTENCE_START.search(text[max(0, position - 6) : position]) is not None
