@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from hf_headlines.processing.words import WORD, capitalise, starts_sentence
 
 _DETOKENISE = [
+    ("[‘’]", "'"),
     (r"`` ?| ?''", '"'),
     (r"(?<= )` |^` ", "'"),
     (r" (n't|'s|'re|'ve|'ll|'d|'m)\b", r"\1"),
@@ -40,14 +41,6 @@ class Truecaser:
                     self.forms[lowered[index]][match[0]] += 1
                     self.pairs[lowered[index - 1] + ">", match[0]] += 1
                     self.pairs[match[0], "<" + lowered[index + 1]] += 1
-
-    def ordinary_words(self) -> list[str]:
-        """Words that are common, and more often in lower case than not."""
-        return sorted(
-            word
-            for word, forms in self.forms.items()
-            if word[0].isalpha() and forms[word] >= max(4, 0.4 * forms.total())
-        )
 
     def _usual_form(self, before: str, word: str, after: str) -> str:
         forms = self.forms.get(word)

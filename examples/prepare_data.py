@@ -14,17 +14,18 @@ from typing import Any
 from casing import Truecaser, detokenise
 
 from hf_headlines.processing.grounding import is_title_case, unsupported_words
-from hf_headlines.processing.words import WORD
+from hf_headlines.processing.words import WORD, ordinary_words
 
 Row = dict[str, Any]
 
 STYLES = ("clickbait", "humor", "romance")
+OWN_DATA = Path(__file__).parent / "data"
 WORDS_READ = 140  # About what fits in the model's 192 tokens.
 GENERAL_QUOTAS = {
-    "rss2022": 3200, "nyt": 1900, "inshorts": 800, "agnews": 700,
-    "allsides": 450, "nyt_world": 350, "bbc2005": 150, "newser": 100,
+    "rss2022": 5600, "nyt": 400, "inshorts": 1200, "agnews": 1100,
+    "allsides": 800, "nyt_world": 400, "bbc2005": 250, "newser": 250,
 }  # fmt: skip
-CLOSING_QUOTAS = {"cnn_highlights": 450, "rss2022": 400, "nyt": 300, "allsides": 100, "nyt_world": 50}
+CLOSING_QUOTAS = {"cnn_highlights": 300, "rss2022": 500, "nyt": 300, "allsides": 150, "nyt_world": 100}
 NOT_A_HEADLINE = re.compile(r"\||\s[-–—]\s|\.\.\.|\b(live|video|review|podcast|briefing|opinion|watch)\b", re.I)
 
 
@@ -49,8 +50,8 @@ class Preparation:
         self.data, self.output, self.rng = data, output, Random(0)
         self.pairs = read(data / "pairs/short.train.jsonl.xz") + read(data / "pairs/full.train.jsonl.xz")
         self.rng.shuffle(self.pairs)
-        self.truecaser = Truecaser(row["article"][:2500] for row in self.pairs)
-        self.lexicon = set(self.truecaser.ordinary_words())
+        texts = [row["article"][:2500] for row in self.pairs]
+        self.truecaser, self.lexicon = Truecaser(texts), ordinary_words(texts, least_count=4)
         self.used: set[str] = set()
 
     def write(self, name: str, rows: list[Row]) -> None:
@@ -71,6 +72,11 @@ class Preparation:
         shaped = 5 <= len(headline.split()) <= 14 and not NOT_A_HEADLINE.search(headline)
         return shaped and support(row) >= 0.6 and self.invents_nothing(row)
 
+    def usable_abstract(self, row: Row) -> bool:
+        """A looser test, for rows whose case was guessed: one false name may be a wrongly guessed capital."""
+        invented = unsupported_words(row["headline"], row["article"], self.lexicon)
+        return support(row) >= 0.3 and len(invented) <= 1 and all(word.isalpha() for word in invented)
+
     def draw(self, quotas: dict[str, int]) -> list[Row]:
         chosen, left = [], dict(quotas)
         for source in self.pairs:
@@ -84,7 +90,8 @@ class Preparation:
 
     def cnn_nyt(self, split: str) -> list[Row]:
         rows = read(self.data / f"cnn_nyt/{split}.jsonl.xz")
-        return [self.pair(self.truecaser.recase(detokenise(r["article"])), detokenise(r["headline"])) for r in rows]
+        pairs = [self.pair(self.truecaser.recase(detokenise(r["article"])), detokenise(r["headline"])) for r in rows]
+        return pairs if split == "train" else [{"id": r["id"], **pair} for r, pair in zip(rows, pairs, strict=True)]
 
     def styled(self, stories: list[Row]) -> list[Row]:
         rows = []
@@ -94,9 +101,34 @@ class Preparation:
                 rows += [self.pair(story["article"], story[style], style) for style in STYLES if style in story]
         return [row for row in rows if self.invents_nothing(row)]
 
+    def with_articles(self, name: str, sources: list[Row], real_headline: str = "plain") -> list[Row]:
+        """Rows of `examples/data`, which hold no publisher's text, joined to their stories by id."""
+        by_id = {source["id"]: source for source in sources}
+        return [
+            {**row, "article": by_id[row["id"]]["article"], real_headline: by_id[row["id"]]["headline"]}
+            for row in read(OWN_DATA / name)
+        ]
+
     def unpaired(self, style: str) -> list[Row]:
         lines = (self.data / f"styles/{style}.txt").read_text(encoding="utf-8").splitlines()
-        return [self.pair("", line, style) for line in self.rng.sample(lines, 3000)]
+        return [self.pair("", line, style) for line in Random(0).sample(lines, 1000)]
+
+    def write_judge_rows(self, stories: list[Row]) -> None:
+        styles = ("plain", *STYLES)
+        corpora = {style: (self.data / f"styles/{style}.txt").read_text("utf-8").splitlines() for style in styles}
+        self.write("corpus", [{"headline": line, "style": style} for style in styles for line in corpora[style]])
+        light = [story for story in stories if not story["sober"]]
+        self.write("same_story", [{"headline": story[style], "style": style} for story in light for style in styles])
+
+    def write_held_out(self) -> None:
+        self.write("styled.dev", self.styled(read(self.data / "styled/dev.jsonl.xz")))
+        cnn_nyt = {split: self.cnn_nyt(split) for split in ("dev", "test")}
+        for split, rows in cnn_nyt.items():
+            self.write(f"cnn_nyt.{split}", rows)
+        short, full = (read(self.data / f"pairs/{name}.dev.jsonl.xz") for name in ("short", "full"))
+        self.write("stories.dev", Random(0).sample(short, 90) + Random(0).sample(full, 40))
+        tests = [row for name in ("short", "full") for row in read(self.data / f"pairs/{name}.test.jsonl.xz")]
+        self.write("stories.test", self.with_articles("sober.test.jsonl", tests + cnn_nyt["test"], "headline"))
 
 
 def main() -> None:
@@ -109,18 +141,18 @@ def main() -> None:
     (args.output / "lexicon.txt").write_text("\n".join(sorted(prepare.lexicon)), encoding="utf-8")
 
     stories = read(args.data / "styled/train.jsonl.xz")
-    styled = prepare.styled(stories)
     plain = [prepare.pair(story["article"], story["plain"]) for story in stories]
-    prepare.write("styled", styled)
+    prepare.write("styled", prepare.styled(stories))
     prepare.write("styled_plain", [row for row in plain if prepare.well_supported(row)])
-    prepare.write("general", prepare.draw(GENERAL_QUOTAS))
-    abstracts = [row for row in prepare.cnn_nyt("train") if support(row) >= 0.3 and prepare.invents_nothing(row)]
+    abstracts = [row for row in prepare.cnn_nyt("train") if prepare.usable_abstract(row)]
     prepare.write("closing", abstracts + prepare.draw(CLOSING_QUOTAS))
-
-    dev_stories = read(args.data / "styled/dev.jsonl.xz")
-    prepare.write("styled.dev", prepare.styled(dev_stories))
-    for split in ("dev", "test"):
-        prepare.write(f"cnn_nyt.{split}", prepare.cnn_nyt(split))
+    prepare.write("general", prepare.draw(GENERAL_QUOTAS))
+    prepare.write("unpaired", [row for style in STYLES for row in prepare.unpaired(style)])
+    more_stories = prepare.with_articles("styled.train.jsonl", prepare.pairs)
+    prepare.write("styled_more", prepare.styled(more_stories))
+    prepare.write("sober", [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories])
+    prepare.write_judge_rows(stories)
+    prepare.write_held_out()
 
 
 if __name__ == "__main__":

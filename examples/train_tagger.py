@@ -33,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("treebank", type=Path, help="folder of en_ewt-ud-{train,dev,test}.conllu.xz")
     parser.add_argument("output", type=Path)
-    parser.add_argument("--steps", default="2400")
+    parser.add_argument("--steps", default="1200")
     args = parser.parse_args()
 
     args.output.mkdir(parents=True, exist_ok=True)

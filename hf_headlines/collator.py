@@ -24,7 +24,7 @@ class SSHGCollator:
     epoch: int = 0
 
     def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, torch.Tensor]:
-        processor, end = self.processor, [self.processor.tokenizer.eos_token_id]
+        processor = self.processor
         sources: dict[tuple[int, ...], int] = {}
         source_rows, targets = [], []
         for row in rows:
@@ -38,7 +38,7 @@ class SSHGCollator:
 
         batch = dict(processor.pad([list(source) for source in sources]))
         for column, name in enumerate(("labels", "templates", "insertion_templates")):
-            batch[name] = processor.pad([target[column] + end for target in targets])["input_ids"]
+            batch[name] = processor.pad_targets([target[column] for target in targets])
         batch["style_ids"] = torch.tensor([row["style_id"] for row in rows])
         batch["source_rows"] = torch.tensor(source_rows)
         batch["denoising"] = torch.tensor([not row["article"] for row in rows])

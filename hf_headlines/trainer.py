@@ -70,7 +70,8 @@ class SSHGTrainer(Trainer):
             args.ddp_find_unused_parameters = True  # A batch need not hold every style.
         if train_dataset is not None:
             train_dataset = prepare_dataset(train_dataset, model)
-            model.processor.learn_words(list(train_dataset["headline_ids"]), list(train_dataset["blank_types"]))
+            rows = train_dataset.to_dict()
+            model.processor.learn_words(set(rows["article"]), rows["headline_ids"], rows["blank_types"])
         if eval_dataset is not None:
             eval_dataset = prepare_dataset(eval_dataset, model)
         collator = SSHGCollator(model.processor, args.seed)

@@ -16,6 +16,7 @@ class SSHGConfig(PreTrainedConfig):
         styles: Style names. The first is `"plain"`.
         adapter_styles: The styles that own a PEFT adapter, beside the paper's norms and query.
         shared_rank, insertion_rank, query_rank, adapter_rank: LoRA ranks of the parts.
+        support_rank: LoRA rank of the support scorer. 0 until one is trained.
         stylistic_weight: Lambda of Eq. 6.
         dropout: Dropout of the backbone while training.
         sober_threshold: Probability from which a story counts as tragic. `None` until that head is fitted.
@@ -34,6 +35,7 @@ class SSHGConfig(PreTrainedConfig):
         insertion_rank: int = 8,
         query_rank: int = 16,
         adapter_rank: int = 24,
+        support_rank: int = 0,
         stylistic_weight: float = 0.5,
         dropout: float = 0.0,
         sober_threshold: float | None = None,
@@ -53,6 +55,7 @@ class SSHGConfig(PreTrainedConfig):
         self.insertion_rank = insertion_rank
         self.query_rank = query_rank
         self.adapter_rank = adapter_rank
+        self.support_rank = support_rank
         self.stylistic_weight = stylistic_weight
         self.dropout = dropout
         self.sober_threshold = sober_threshold

@@ -71,11 +71,11 @@ class DeltaModel(PreTrainedModel):
         weights = {name: (state_dict or {}).get(name, weight).to(dtype) for name, weight in self.delta().items()}
         partial = folder / f"{SAFE_WEIGHTS_NAME}.partial"
         save_file(weights, partial, metadata={"format": "pt"})
-        partial.replace(folder / SAFE_WEIGHTS_NAME)
         self.config.architectures = [type(self).__name__]
         self.config.save_pretrained(folder)
         self.generation_config.save_pretrained(folder)
         self.processor.save_pretrained(folder)
+        partial.replace(folder / SAFE_WEIGHTS_NAME)  # Last, so that the weights mark a finished save.
 
     @classmethod
     def from_pretrained(  # type: ignore[override]

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoTokenizer, BartForConditionalGeneration, GenerationConfig
 from transformers.utils import ModelOutput
@@ -14,10 +15,13 @@ from ..processing.processor import HeadlineProcessor
 from .configuration_sshg import SSHGConfig
 from .delta import DeltaModel, load_backbone
 from .layers import BeamSharedAttention, BlankEmbedding, BlankHead, Memory
+from .request import Headline, Request
 from .sober import SoberHead
-from .voices import INSERTION, SHARED, VoiceSwitch, add_voices, owner, style_voice
+from .voices import INSERTION, SHARED, SUPPORT, VoiceSwitch, add_voices, owner, style_voice
+from .writer import Writer
 
 LOSS_TERMS = ("stylistic_pairs", "stylistic_denoising", "insertion_pairs", "insertion_denoising")
+ONE_VOICE_AT_A_TIME = RLock()  # The active voice is state that two threads would fight over.
 
 
 @dataclass
@@ -72,14 +76,18 @@ class SSHGForConditionalGeneration(DeltaModel):
         self.backbone._resize_final_logits_bias(blanks[-1] + 1)
         self.backbone.generation_config = GenerationConfig()  # BART's own settings are for summaries.
         self.sober_head = SoberHead(self.backbone.config.d_model, blanks[0])
+        if config.support_rank:
+            self.support_head = nn.Linear(self.backbone.config.d_model, 1, dtype=self.backbone.dtype)
         self.voices = VoiceSwitch(self.backbone)
 
         self.pristine = {name for name, weight in self.named_parameters() if id(weight) in original}
         self.train_only([SHARED, INSERTION, *config.styles])
 
     def train_only(self, parts: Collection[str]) -> None:
-        """Freeze all but `parts`: style names, `"shared"` and `"insertion"`."""
-        voices = {p if p in (SHARED, INSERTION) else style_voice(self.config.style_index(p)) for p in parts}
+        """Freeze all but `parts`: style names, `"shared"`, `"insertion"` and `"support"`."""
+        voices = {p if p in (SHARED, INSERTION, SUPPORT) else style_voice(self.config.style_index(p)) for p in parts}
+        if self.config.support_rank:
+            self.support_head.requires_grad_(SUPPORT in voices)
         for name, weight in self.backbone.named_parameters(prefix="backbone"):
             weight.requires_grad_(name not in self.pristine and owner(name) in voices)
 
@@ -102,8 +110,8 @@ class SSHGForConditionalGeneration(DeltaModel):
         """`</s><s>`, with which BART's decoder was pre-trained to start."""
         return [self.processor.tokenizer.eos_token_id, self.processor.tokenizer.bos_token_id]
 
-    def _logits(self, memory: Memory, tokens: Tensor, wanted: Tensor, causal: bool) -> Tensor:
-        """Logits (wanted tokens, vocabulary) for `tokens` (rows, length), each read at the position before it."""
+    def _decode(self, memory: Memory, tokens: Tensor, causal: bool) -> Tensor:
+        """States (rows, length, width) for `tokens` (rows, length), each read at the position before its token."""
         prompt = tokens.new_tensor(self.decoder_prompt).expand(len(tokens), -1)
         inputs = torch.cat([prompt, tokens[:, :-1] if causal else tokens], dim=1)
         states = self.backbone.model.decoder(
@@ -115,7 +123,11 @@ class SSHGForConditionalGeneration(DeltaModel):
             use_cache=False,
             is_causal=causal,
         ).last_hidden_state
-        return self.backbone.lm_head(states[:, 1 : tokens.shape[1] + 1][wanted]) + self.backbone.final_logits_bias
+        return states[:, 1 : tokens.shape[1] + 1]
+
+    def _logits(self, memory: Memory, tokens: Tensor, wanted: Tensor, causal: bool) -> Tensor:
+        """(wanted tokens, vocabulary)"""
+        return self.backbone.lm_head(self._decode(memory, tokens, causal)[wanted]) + self.backbone.final_logits_bias
 
     def use_style(self, style_index: int, strength: float = 1.0) -> None:
         """Make the decoder Dec^sty_s of Eq. 1, `strength` of the way from plain to the style."""
@@ -126,10 +138,43 @@ class SSHGForConditionalGeneration(DeltaModel):
         self.use_style(style_index, strength)
         return self._logits(memory, templates, templates != self.processor.tokenizer.pad_token_id, causal=True)
 
+    def log_likelihoods(self, memory: Memory, headlines: Tensor, style_index: int, strength: float = 1.0) -> Tensor:
+        """(rows,) log P_sty of each whole headline."""
+        written = headlines != self.processor.tokenizer.pad_token_id
+        logits = self.stylistic_logits(memory, headlines, style_index, strength).float()
+        losses = F.cross_entropy(logits, headlines[written], reduction="none")
+        return -losses.new_zeros(headlines.shape).masked_scatter(written, losses).sum(1)
+
     def insertion_logits(self, memory: Memory, templates: Tensor) -> Tensor:
         """P_ins(y | m, x) of Eq. 2, for all blanks of `templates` at once, seeing both sides of each."""
         self.voices.use({INSERTION: 1.0})
         return self._logits(memory, templates, self.is_blank(templates), causal=False)
+
+    def support_logits(self, memory: Memory, headlines: Tensor) -> Tensor:
+        """(rows,) log-odds that the article supports each headline, which is as weak as its weakest token."""
+        self.voices.use({SUPPORT: 1.0})
+        faults = self.support_head(self._decode(memory, headlines, causal=False)).squeeze(-1).float()
+        return -faults.masked_fill(headlines == self.processor.tokenizer.pad_token_id, -torch.inf).logsumexp(1)
+
+    @torch.no_grad()
+    def write(self, input_ids: Tensor, attention_mask: Tensor | None = None, **options: Any) -> list[list[Headline]]:
+        """Each article's headlines, style by style and best first. `options` are the pipeline's."""
+        request = Request.from_options(**options)
+        if attention_mask is None:
+            attention_mask = (input_ids != self.processor.tokenizer.pad_token_id).long()
+        with ONE_VOICE_AT_A_TIME:
+            return Writer(self, input_ids.to(self.device), attention_mask.to(self.device), request).write()
+
+    def generate(  # type: ignore[override]
+        self, input_ids: Tensor, attention_mask: Tensor | None = None, **options: Any
+    ) -> Tensor:
+        """The headlines of `write` as padded token ids, (articles * styles * num_headlines, length)."""
+        texts = [each.headline for article in self.write(input_ids, attention_mask, **options) for each in article]
+        return self.processor.pad_targets(self.processor.pieces([" " + text for text in texts])).to(self.device)
+
+    @classmethod
+    def can_generate(cls) -> bool:
+        return True
 
     def is_blank(self, token_ids: Tensor) -> Tensor:
         return token_ids >= self.processor.blank_ids[0]

@@ -1,4 +1,4 @@
-"""The weights that turn one BART decoder into each style's stylistic decoder and into the insertion decoder.
+"""The weights that turn one BART decoder into the stylistic decoders, the insertion decoder and the support scorer.
 
 A voice is one such set of weights. All voices sit on top of one shared adapter.
 """
@@ -14,6 +14,7 @@ from .layers import StyleLayerNorm
 
 SHARED = "shared"
 INSERTION = "insertion"
+SUPPORT = "support"
 
 _ALL_LINEAR = r".*\.(q_proj|k_proj|v_proj|out_proj|fc1|fc2)"
 _QUERY = r".*\.encoder_attn\.q_proj"
@@ -30,6 +31,8 @@ def add_voices(backbone: nn.Module, decoder_layers: nn.ModuleList, config: SSHGC
     voices = [style_voice(index) for index in range(len(config.styles))]
     adapters = [(SHARED, _ALL_LINEAR, config.shared_rank)]
     adapters.append((INSERTION, f"{_QUERY}|{_REST_OF_DECODER}", config.insertion_rank))
+    if config.support_rank:
+        adapters.append((SUPPORT, f"{_QUERY}|{_REST_OF_DECODER}", config.support_rank))
     for voice, style in zip(voices, config.styles, strict=True):
         adapters.append((f"{voice}_query", _QUERY, config.query_rank))  # W^q_s of Eq. 1, as a low-rank change
         if style in config.adapter_styles:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from decimal import Decimal
+from itertools import pairwise
 
 from .words import CURRENCIES, WORD, fold, starts_sentence
 
@@ -12,6 +13,7 @@ _UNITS = """two three four five six seven eight nine ten eleven twelve thirteen 
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(2, 20), *range(20, 100, 10)], strict=True))
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+ORDINALS = {"third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"}
 _SUFFIXES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9, "tn": 10**12}
 _NUMBER = re.compile(
     rf"""(?P<currency>[{CURRENCIES}])?(?<![\w.])
@@ -22,10 +24,12 @@ _NUMBER = re.compile(
     (?P<percent>\ ?%|\ per\ ?cent)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SCORELINE = re.compile(r"\b(\d+)-(\d+)\b")
+_NAME_RUN = re.compile(r"(?<!\w)[A-Z][a-z]+(?: [A-Z](?:[a-z]+|\.))*(?!\w)")
 
 
 def is_number_word(word: str) -> bool:
-    return word in NUMBER_WORDS or word.removesuffix("s") in SCALES
+    return word in NUMBER_WORDS or word.removesuffix("s") in {*SCALES, *ORDINALS}
 
 
 def _quantities(text: str) -> Iterator[tuple[re.Match[str], Decimal, str]]:
@@ -40,6 +44,24 @@ def _quantities(text: str) -> Iterator[tuple[re.Match[str], Decimal, str]]:
             value = Decimal(NUMBER_WORDS[part["word"]])
         value *= _SUFFIXES.get(part["suffix"], 1) * SCALES.get(part["scale"], 1)
         yield match, value, "%" if part["percent"] else part["currency"]
+
+
+def _has_pair(article: str, scoreline: re.Match[str]) -> bool:
+    return re.search(rf"\b{scoreline[1]}\D{{1,5}}{scoreline[2]}\b", article) is not None
+
+
+def _mixed_names(headline: str, article: str, ordinary_words: Container[str]) -> list[tuple[int, str]]:
+    """Names put together from two of the article's, as Boris Truss is from Boris Johnson and Liz Truss."""
+    runs = [run.split() for run in _NAME_RUN.findall(article)]
+    firsts = {word for run in runs for word in run[:-1]} - {run[-1] for run in runs}
+    lasts = {word for run in runs for word in run[1:]}
+    return [
+        (match.start(), f"{first} {last}")
+        for match in _NAME_RUN.finditer(headline)
+        for first, last in pairwise(match[0].split())
+        if first in firsts and last in lasts and not any(first in run and last in run for run in runs)
+        if match.start() or first.lower() not in ordinary_words
+    ]
 
 
 def unsupported_words(headline: str, article: str, ordinary_words: Container[str]) -> list[str]:
@@ -64,6 +86,9 @@ def unsupported_words(headline: str, article: str, ordinary_words: Container[str
         excused = (title_case or starts_sentence(headline, match.start())) and word.lower() in ordinary_words
         if is_number_word(folded) or not (word.islower() or excused):
             found.append((match.start(), word))
+    found += [(match.start(), match[0]) for match in _SCORELINE.finditer(headline) if not _has_pair(article, match)]
+    if not title_case:
+        found += _mixed_names(headline, article, ordinary_words)
     return list(dict.fromkeys(word for _, word in sorted(found)))
 
 

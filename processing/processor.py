@@ -1,6 +1,8 @@
 """`HeadlineProcessor`: tokenizing, typed masking and denoising noise."""
 
+import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -9,9 +11,14 @@ from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase, Pro
 from .cleaning import clean_article
 from .noise import add_noise
 from .tagging import BLANK_TYPES, NOT_MASKABLE, SHIPPED_TAGGER, tag_words
-from .words import WORD
+from .words import WORD, ordinary_words
 
 BLANKS = tuple(f"[{name}]" for name in BLANK_TYPES)
+
+
+@lru_cache(maxsize=4)  # Kept off the processor, whose attributes are all saved.
+def _pieces_by_id(tokenizer: Any) -> list[str]:
+    return tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
 
 
 class HeadlineProcessor(ProcessorMixin):
@@ -65,6 +72,11 @@ class HeadlineProcessor(ProcessorMixin):
     def blank_ids(self) -> list[int]:
         return self.tokenizer.convert_tokens_to_ids(list(BLANKS))
 
+    @property
+    def vocabulary(self) -> list[str]:
+        """Every piece, by token id."""
+        return _pieces_by_id(self.tokenizer)
+
     def __call__(  # type: ignore[override]
         self, text: str | Sequence[str], return_tensors: str | None = "pt", padding: bool | str = True
     ) -> BatchEncoding:
@@ -76,6 +88,10 @@ class HeadlineProcessor(ProcessorMixin):
         self, rows: list[list[int]], return_tensors: str | None = "pt", padding: bool | str = True
     ) -> BatchEncoding:
         return self.tokenizer.pad({"input_ids": rows}, padding=padding, return_tensors=return_tensors)
+
+    def pad_targets(self, rows: Sequence[Sequence[int]]) -> Any:
+        """(rows, length) headlines or templates, each closed by `</s>`."""
+        return self.pad([[*row, self.tokenizer.eos_token_id] for row in rows])["input_ids"]
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """Token ids of texts taken literally: `</s>` or `[noun]` in them is only text."""
@@ -130,14 +146,25 @@ class HeadlineProcessor(ProcessorMixin):
             for token, kind in zip(token_ids, blank_types, strict=True)
         ]
 
-    def learn_words(self, token_ids: Sequence[Sequence[int]], blank_types: Sequence[Sequence[int]]) -> None:
-        """Add the lower-case words of training targets to `lexicon` and `blank_words`."""
-        words = (word for text in self.batch_decode(token_ids) for word in WORD.findall(text))
-        self.lexicon |= {word for word in words if word.islower() and word[0].isalpha()}
-        seen = {pair for row in zip(token_ids, blank_types, strict=True) for pair in zip(*row, strict=True)}
+    def learn_words(self, articles: Iterable[str], token_ids: Sequence[Sequence[int]], types: Sequence[Any]) -> None:
+        """Extend `lexicon` and `blank_words` from training rows, whose targets come from `encode_targets`."""
+        headlines = self.batch_decode(token_ids)
+        written = {word.lower() for headline in headlines for word in WORD.findall(headline)}
+        self.lexicon |= written & ordinary_words([*headlines, *articles])
+        seen = {pair for row in zip(token_ids, types, strict=True) for pair in zip(*row, strict=True)}
         for kind, name in enumerate(BLANK_TYPES):
             fills = {self.tokenizer.decode(token).strip() for token, tag in seen if tag == kind}
             self.blank_words[name] = sorted({*self.blank_words[name], *(fills & self.lexicon)})
+
+    def template_ids(self, template: str) -> list[int]:
+        """Token ids of a template that a user wrote, such as `Why [noun] matters`."""
+        if unknown := [found for found in re.findall(r"\[\w+\]", template) if found not in BLANKS]:
+            raise ValueError(f"The template has the unknown blank {unknown[0]}. Known: {', '.join(BLANKS)}.")
+        parts = re.split(r" (\[\w+\])(?![\w\[])", " " + template)
+        if any(blank in text for text in parts[::2] for blank in BLANKS):
+            raise ValueError("A blank in a template stands for a whole word, so it needs a space before it.")
+        blank_ids = dict(zip(BLANKS, self.blank_ids, strict=True))
+        return [token for part in parts for token in ([blank_ids[part]] if part in BLANKS else self.pieces([part])[0])]
 
     def decode(self, token_ids: Any, skip_special_tokens: bool = True) -> str:  # type: ignore[override]
         """The text of generated ids. Blanks are not skipped: a template shows them."""

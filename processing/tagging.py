@@ -19,7 +19,7 @@ _ORIENTATION = re.compile(
     "|east|forward|from|here|in|inside|into|near|north|off|on|onto|out|outside|over|south|there|through|toward"
     "|towards|under|up|west|within"
 )
-_TOKEN = re.compile(rf"(?P<word>{WORD.pattern})|'s|\S", re.VERBOSE)
+_TOKEN = re.compile(rf"(?P<word>{WORD.pattern})|(?<=[\w.])'s\b|\S", re.VERBOSE)
 
 
 @cache  # A Stanza pipeline cannot be pickled, so it cannot live on the processor.

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 
 CURRENCIES = "$£€₹¥"
 
@@ -31,3 +33,15 @@ def capitalise(text: str) -> str:
 def starts_sentence(text: str, position: int) -> bool:
     """Whether a capital at `position` may be there for grammar's sake, and so proves no name."""
     return _SENTENCE_START.search(text[max(0, position - 6) : position]) is not None
+
+
+def ordinary_words(texts: Iterable[str], least_count: int = 1) -> set[str]:
+    """The words that are no names: inside a sentence, `texts` has them in lower case at least 40% of the time."""
+    lower: Counter[str] = Counter()
+    total: Counter[str] = Counter()
+    for text in texts:
+        for match in WORD.finditer(text):
+            if match[0].islower() or not starts_sentence(text, match.start()):
+                lower[match[0]] += match[0].islower()
+                total[match[0].lower()] += 1
+    return {word for word in total if word[0].isalpha() and lower[word] >= max(least_count, 0.4 * total[word])}

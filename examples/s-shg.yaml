@@ -1,0 +1,33 @@
+# The recipe behind the shipped checkpoint. See docs/training.md.
+#   python examples/prepare_data.py DATA runs/data
+#   hf-headlines train examples/s-shg.yaml --data runs/data --output runs/s-shg
+model:
+  backbone: facebook/bart-base
+  backbone_revision: aadd2ab0ae0c8268c7c9693540e9904811f36177
+  styles: [plain, clickbait, humor, romance]
+  adapter_styles: [clickbait, humor, romance]
+lexicon: lexicon.txt
+
+arguments:  # transformers.TrainingArguments
+  bf16: true
+  per_device_train_batch_size: 32
+  per_device_eval_batch_size: 32
+  num_train_epochs: 1
+  warmup_steps: 15
+  logging_steps: 20
+  save_steps: 100
+  save_total_limit: 1
+
+stages:
+  - name: pairs
+    train: [general.jsonl, styled_plain.jsonl, styled.jsonl]
+    dev: [cnn_nyt.dev.jsonl]
+    arguments:
+      learning_rate: 5.0e-4
+      lr_scheduler_type: cosine_with_min_lr
+      lr_scheduler_kwargs: {min_lr_rate: 0.3}
+
+  - name: closing  # The rows most like the paper's test set.
+    train: [closing.jsonl]
+    dev: [cnn_nyt.dev.jsonl]
+    arguments: {learning_rate: 3.0e-4, warmup_steps: 5}

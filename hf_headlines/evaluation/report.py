@@ -1,0 +1,134 @@
+"""What `hf-headlines evaluate` does: write headlines for a set of stories, and tabulate the measures."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from ..files import read_rows
+from ..modeling.configuration_sshg import PLAIN
+from ..processing.grounding import unsupported_words
+from ..processing.processor import BLANKS
+from . import overlap
+from .judges import BertJudge, FluencyJudge, NgramJudge
+
+Row = dict[str, Any]
+Table = dict[str, dict[str, float]]
+Examples = dict[str, list[str]]
+
+BATCH = 32
+LEAD = "lead sentence"
+
+
+def read_stories(path: Path, limit: int | None = None) -> list[Row]:
+    if limit is not None and limit < 1:
+        raise ValueError(f"--limit must be 1 or more, not {limit}.")
+    rows = read_rows(path, columns=("article", "headline")).to_list()[:limit]
+    for number, row in enumerate(rows, start=1):
+        if not all(isinstance(row[name], str) and row[name].strip() for name in ("article", "headline")):
+            raise ValueError(f"Row {number} of {path} lacks its article or its headline.")
+    return rows
+
+
+def read_headlines(path: Path) -> list[str]:
+    return list(read_rows(path, columns=("headline",))["headline"])
+
+
+def read_judge_rows(paths: Sequence[Path]) -> dict[str, Examples]:
+    """Each file's headlines by style, shuffled."""
+    judges: dict[str, Examples] = {}
+    for path in paths:
+        rows, examples = read_rows(path, columns=("headline", "style")).to_list(), judges.setdefault(path.stem, {})
+        Random(0).shuffle(rows)
+        for row in rows:
+            examples.setdefault(row["style"], []).append(row["headline"])
+        if PLAIN not in examples or len(examples) < 2:
+            raise ValueError(f"{path} needs rows in the style {PLAIN!r} and in at least one other.")
+    return judges
+
+
+def write_headlines(pipe: Any, rows: list[Row], styles: list[str], blanks: bool = True) -> None:
+    """Add `written` to each row: the pipeline's results with default settings, and their unsupported words."""
+    processor = pipe.model.processor
+    options = {} if blanks else {"suppress_tokens": processor.blank_ids}
+    ordered = sorted(rows, key=lambda row: len(row["article"]))
+    for start in tqdm(range(0, len(rows), BATCH), desc="Writing", unit="batch"):
+        batch = ordered[start : start + BATCH]
+        results = pipe([row["article"] for row in batch], style=styles, batch_size=BATCH, **options)
+        for row, written in zip(batch, results, strict=True):
+            row["written"] = [
+                {**each, "unsupported": unsupported_words(each["headline"], row["article"], processor.lexicon)}
+                for each in written
+            ]
+
+
+def lead_sentence(article: str) -> str:
+    return re.split(r"(?<=[^A-Z.][.?!])\s+(?=[A-Z\"'])|(?<= \.) |\n", article.strip(), maxsplit=1)[0]
+
+
+def _percent(flags: Iterable[Any]) -> float:
+    return 100 * fmean(map(bool, flags))
+
+
+def _word_measures(headlines: list[str], references: list[str]) -> dict[str, float]:
+    return {
+        "rows": len(headlines),
+        **overlap.rouge(headlines, references),
+        "BLEU": overlap.bleu(headlines, references),
+        **{f"Distinct-{size}": overlap.distinct(headlines, size) for size in (1, 2, 3)},
+        "commonest opening %": overlap.commonest(headlines, 2, opening=True),
+        "commonest phrase %": overlap.commonest(headlines, 3),
+    }
+
+
+def _result_measures(results: list[Row]) -> dict[str, float]:
+    return {
+        "with a blank %": _percent(any(blank in each["template"] for blank in BLANKS) for each in results),
+        "fallback %": _percent(each["fallback"] for each in results),
+        "unsupported %": _percent(each["unsupported"] for each in results),
+    }
+
+
+def measure(
+    rows: list[Row], judges: dict[str, Examples], fluency: list[str] | None, judge_model: str, fluency_model: str
+) -> Table:
+    """One column per style. If a style other than plain was written, sober stories are left out of all columns."""
+    styles = [each["style"] for each in rows[0]["written"]]
+    if styles != [PLAIN]:
+        rows = [row for row in rows if not row["written"][0]["sober"]]
+        if not rows:
+            raise ValueError("Every story was treated as sober, so there is no styled headline to measure.")
+    results = {style: [row["written"][place] for row in rows] for place, style in enumerate(styles)}
+    texts = {LEAD: [lead_sentence(row["article"]) for row in rows]}
+    texts |= {style: [each["headline"] for each in results[style]] for style in styles}
+
+    table = {name: _word_measures(headlines, [row["headline"] for row in rows]) for name, headlines in texts.items()}
+    for style in styles:
+        table[style] |= _result_measures(results[style])
+        if len(styles) > 1:
+            repeats = ([each["headline"] for each in row["written"]] for row in rows)
+            table[style]["all styles differ %"] = _percent(len(set(row)) == len(row) for row in repeats)
+    if fluency:
+        language_model = FluencyJudge(fluency, fluency_model)
+        for style in styles:
+            table[style]["perplexity"] = language_model.perplexity(texts[style])
+    for name, examples in judges.items():
+        both: dict[str, Any] = {"n-gram": NgramJudge(examples), "BERT": BertJudge(examples, judge_model)}
+        for kind, judge in both.items():
+            for style in (style for style in styles if style in examples and style != PLAIN):
+                table[style][f"{name}, {kind}: in style %"] = _percent(judge.in_style(texts[style], style))
+                if PLAIN in texts:
+                    table[style][f"{name}, {kind}: plain taken for it %"] = _percent(judge.in_style(texts[PLAIN], style))
+    return table
+
+
+def as_markdown(table: Table) -> str:
+    measures = dict.fromkeys(name for column in table.values() for name in column)
+    lines = [["", *table], ["---"] * (len(table) + 1)]
+    for name in measures:
+        lines.append([name, *(f"{round(column[name], 2):g}" if name in column else "" for column in table.values())])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -1,0 +1,134 @@
+"""Keeps stage one's search to templates that can become a publishable headline."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from transformers import LogitsProcessor
+
+from ..processing.processor import HeadlineProcessor
+from ..processing.spelling import BLANK, SPACE, Speller, to_bytes
+
+# A headline may end only where the model itself would. Otherwise a length limit would cut it off.
+LEAST_END_LOG_PROB = math.log(0.03)
+SHORTLIST = 64
+# Beam search would otherwise put off every hard word, and blanks filled side by side cannot agree.
+MOST_BLANKS = 2
+
+
+@dataclass(frozen=True)
+class Search:
+    """One attempt at an article's headlines."""
+
+    beams: int
+    keyword_bonus: float = 5.0
+    blanks: int = MOST_BLANKS
+    last_resort: bool = False
+
+
+class TemplateConstraints(LogitsProcessor):
+    """Strikes out pieces that would misspell or invent a word, pass `max_chars`, or end without a keyword.
+
+    It also records the log-probability of each prefix, which serves every kind of search alike.
+    """
+
+    def __init__(
+        self,
+        processor: HeadlineProcessor,
+        spellers: Sequence[Speller],
+        keywords: Sequence[str],
+        max_chars: int | None,
+        search: Search,
+        prompt_length: int,
+        max_tokens: int,
+        choices: int,
+    ) -> None:
+        self.spellers, self.search, self.choices = spellers, search, choices
+        self.prompt_length, self.max_tokens = prompt_length, max_tokens
+        self.max_chars = max_chars or math.inf
+        self.pieces = processor.vocabulary
+        self.end, self.first_blank = processor.tokenizer.eos_token_id, processor.blank_ids[0]
+        self.keywords = [to_bytes(" " + keyword) for keyword in keywords]
+        self.keyword_ids = processor.pieces([" " + keyword for keyword in keywords])
+        # Per article: tokens so far -> (their text, their log-probability).
+        self.prefixes: list[dict[tuple[int, ...], tuple[str, float]]] = [{(): ("", 0.0)} for _ in spellers]
+
+    def _keyword_steps(self, tokens: tuple[int, ...], text: str) -> tuple[list[int], list[int]]:
+        """The pieces that would go on with a keyword that is begun, and those that would begin a missing one."""
+        going_on, beginning = [], []
+        for keyword, ids in zip(self.keywords, self.keyword_ids, strict=True):
+            if keyword.lower() not in text.lower():
+                going_on += [ids[done] for done in range(1, len(ids)) if list(tokens[-done:]) == ids[:done]]
+                beginning.append(ids[0])
+        return going_on, beginning
+
+    def _extend(self, speller: Speller, text: str, token: int) -> str | None:
+        """`text` with one more piece, or `None` if that piece may not follow."""
+        is_blank = token >= self.first_blank
+        if is_blank and text.count(BLANK) >= self.search.blanks:
+            return None
+        piece = SPACE + BLANK if is_blank else self.pieces[token]
+        return text + piece if speller.may_follow(text, piece) else None
+
+    def _allowed(self, article: int, tokens: tuple[int, ...], ranked: list[int], log_probs: Tensor) -> dict[int, float]:
+        """The pieces that may follow `tokens`, each with the bonus it gets."""
+        speller, prefixes = self.spellers[article], self.prefixes[article]
+        text, log_prob = prefixes[tokens]
+        going_on, beginning = self._keyword_steps(tokens, text)
+        may_end = bool(text) and not beginning and speller.is_whole(text)
+        if may_end and self.search.last_resort and len(tokens) >= self.max_tokens // 2:
+            ranked = [self.end]
+
+        allowed: dict[int, float] = {}
+        for token in dict.fromkeys([*going_on, *beginning, *ranked]):
+            if token == self.end:
+                natural = self.search.last_resort or log_probs[token] >= LEAST_END_LOG_PROB
+                longer = text if may_end and natural else None
+            elif token in going_on:
+                longer = text + self.pieces[token]
+            else:
+                longer = self._extend(speller, text, token)
+            if longer is not None and len(longer) - 1 <= self.max_chars and (step := float(log_probs[token])) > -1e4:
+                prefixes[(*tokens, token)] = longer, log_prob + step
+                allowed[token] = self._bonus(longer) - self._bonus(text)
+                if len(allowed) == self.choices + len(beginning):
+                    break
+        return allowed
+
+    def _bonus(self, text: str) -> float:
+        """The reward for the keywords in `text`. That for one only begun is lost again if it is not finished."""
+        text, reward = text.lower(), 0.0
+        for keyword in map(str.lower, self.keywords):
+            begun = max((length for length in range(2, len(keyword)) if text.endswith(keyword[:length])), default=0)
+            reward += 1.5 if keyword in text else (begun > 0) + begun / len(keyword) / 2
+        return reward * self.search.keyword_bonus
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:  # type: ignore[override]
+        # Beam search hands over log-probabilities, and the other searches logits.
+        log_probs = (scores if self.search.beams > 1 else scores.log_softmax(-1)).cpu()
+        shortlists = log_probs.topk(min(max(SHORTLIST, 2 * self.choices), scores.shape[1])).indices.tolist()
+        rows_per_article = len(scores) // len(self.spellers)
+        rows, columns, bonuses = [], [], []
+        for row, written in enumerate(input_ids[:, self.prompt_length :].tolist()):
+            article, tokens = row // rows_per_article, tuple(written)
+            alive = tokens in self.prefixes[article] and self.end not in tokens
+            allowed = self._allowed(article, tokens, shortlists[row], log_probs[row]) if alive else {}
+            rows += [row] * len(allowed)
+            columns += allowed
+            bonuses += allowed.values()
+
+        kept = torch.full_like(log_probs, -math.inf)
+        kept[:, self.end] = -1e6  # A dead end must still leave the search something to pick.
+        kept[rows, columns] = log_probs[rows, columns] + torch.tensor(bonuses)
+        return kept.to(scores.device)
+
+    def finished(self, article: int, sequence: list[int]) -> tuple[list[int], float] | None:
+        """A returned sequence's template and log-probability, or `None` for a dead end or one that never ended."""
+        tokens = sequence[self.prompt_length :]
+        if self.end not in tokens:
+            return None
+        template = tokens[: tokens.index(self.end)]
+        record = self.prefixes[article].get((*template, self.end))
+        return record and (template, record[1])

@@ -1,0 +1,66 @@
+"""Stage two at writing time: choose a whole word of the right type for every blank of a template."""
+
+import heapq
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from ..processing.grounding import is_number_word
+from ..processing.processor import HeadlineProcessor
+from ..processing.tagging import BLANK_TYPES
+from ..processing.words import WORD, capitalise, fold
+
+NOUN = BLANK_TYPES.index("noun")
+_SHORTEST_NOUN = 3
+
+
+class BlankFiller:
+    """A noun comes from the article. The other types come from the words that training saw in that role."""
+
+    def __init__(self, processor: HeadlineProcessor) -> None:
+        self.processor = processor
+        self.first_blank = processor.blank_ids[0]
+        self.nouns = set(processor.blank_words["noun"])
+        closed = [processor.blank_words[name] for name in BLANK_TYPES if name != "noun"]
+        self.closed = {word for words in closed for word in words}
+
+    def _choices(self, kind: int, source: str, opens: bool) -> list[int]:
+        if kind == NOUN:
+            words = [word for word in WORD.findall(source) if self._may_be_noun(word)]
+            words += [word.lower() for word in words if word.lower() in self.nouns]
+        else:
+            words = self.processor.blank_words[BLANK_TYPES[kind]]
+        forms = sorted({" " + (capitalise(word) if opens and word.islower() else word) for word in words})
+        return [ids[0] for ids in self.processor.pieces(forms) if len(ids) == 1]
+
+    def _may_be_noun(self, word: str) -> bool:
+        lower = word.lower()
+        if lower in self.closed or is_number_word(lower) or not word.isalpha():
+            return word.isalpha() and word.isupper() and len(word) > 1  # US, WHO
+        is_name = word != lower and len(word) > 1
+        return is_name or lower in self.nouns or (len(word) >= _SHORTEST_NOUN and lower not in self.processor.lexicon)
+
+    def fill(self, template: Sequence[int], logits: Tensor, source: str, count: int) -> list[tuple[list[int], float]]:
+        """The `count` likeliest ways to fill `template`, given `logits` (blanks, vocabulary) from one pass."""
+        ways: list[tuple[list[int], float]] = [(list(template), 0.0)]
+        places = [place for place, token in enumerate(template) if token >= self.first_blank]
+        for place, log_probs in zip(places, torch.log_softmax(logits.float(), -1), strict=True):
+            kind = template[place] - self.first_blank
+            choices = self._choices(kind, source, opens=place == 0)
+            scored = sorted(zip(log_probs[choices].tolist(), choices, strict=True), reverse=True)
+            options = [
+                ([*tokens[:place], token, *tokens[place + 1 :]], total + log_prob)
+                for tokens, total in ways
+                for log_prob, token in scored[: count + 4]
+                # Blanks are filled side by side, so nothing else stops two from taking the same noun.
+                if log_prob > -math.inf and not (kind == NOUN and self._has_word(tokens, token))
+            ]
+            ways = heapq.nlargest(count, options, key=lambda way: way[1])
+        return ways
+
+    def _has_word(self, tokens: list[int], token: int) -> bool:
+        written = self.processor.decode([each for each in tokens if each < self.first_blank])
+        stems = {fold(word).removesuffix("s") for word in WORD.findall(written)}
+        return fold(self.processor.decode([token])).removesuffix("s") in stems

@@ -1,0 +1,46 @@
+"""How candidates for one article and style are compared. The constants were chosen on dev data."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..processing import form
+
+LENGTH_EXPONENT = 1.0
+STYLE_WEIGHT = 0.1
+STYLE_CAP = 8.0
+SUPPORT_WEIGHT = 0.5
+LEAST_SUPPORT = 0.3
+REPEAT_COST = 0.3
+
+
+@dataclass
+class Candidate:
+    article: int
+    tokens: list[int]
+    text: str
+    template: str
+    log_prob: float  # of the whole headline, under the style asked for
+    plain_log_prob: float | None = None
+    support: float = 1.0
+
+    @property
+    def is_supported(self) -> bool:
+        return self.support >= LEAST_SUPPORT
+
+    @property
+    def score(self) -> float:
+        fluency = self.log_prob / (len(self.tokens) + 1) ** LENGTH_EXPONENT
+        # Capped, because past a point "unlike a plain headline" only means "unlike the story".
+        style = 0.0 if self.plain_log_prob is None else min(self.log_prob - self.plain_log_prob, STYLE_CAP)
+        doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * form.repeated_words(self.text)
+        return fluency + STYLE_WEIGHT * style + doubt
+
+
+def best_distinct(candidates: Iterable[Candidate], count: int, already: Sequence[Candidate] = ()) -> list[Candidate]:
+    """`already`, topped up to `count` with the best candidates that differ from the rest in more than one word."""
+    chosen = list(already)
+    for candidate in sorted(candidates, key=lambda each: -each.score):
+        if len(chosen) < count and all(form.words_apart(candidate.text, other.text) > 1 for other in chosen):
+            chosen.append(candidate)
+    return chosen

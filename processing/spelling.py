@@ -1,0 +1,80 @@
+"""Which words a headline may be made of, checked piece by piece while it is written.
+
+Everything here is in the tokenizer's byte-level alphabet, where a space is `Ġ`, because a piece may
+end in the middle of a letter such as `é`.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import lru_cache
+
+from tokenizers.pre_tokenizers import ByteLevel
+
+from .grounding import is_number_word
+from .words import CURRENCIES, WORD, capitalise
+
+SPACE = "Ġ"
+# Stands for a blank. It counts as a whole word, about as long as an average fill.
+BLANK = "\0" * 5
+_BYTES = ByteLevel(add_prefix_space=False, use_regex=False)
+_LAST_WORD = re.compile(rf"(?:(?P<opens>^{SPACE}|[.?!:]{SPACE})|{SPACE}|[-/])['\"(]?(?P<word>[^{SPACE}/-]*)$")
+_ENDING = re.compile(r"""(?:'s)?(?:['")][.,:;?!]?|[.,:;?!]['")]?)?""")
+_LONGEST_ENDING = 4
+
+
+def to_bytes(text: str) -> str:
+    return "".join(piece for piece, _ in _BYTES.pre_tokenize_str(text))
+
+
+class WordList:
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = {word if word.isascii() else to_bytes(word) for word in words}
+        self.ordered = sorted(self.words)
+
+    def has_prefix(self, prefix: str) -> bool:
+        place = bisect_left(self.ordered, prefix)
+        return place < len(self.ordered) and self.ordered[place].startswith(prefix)
+
+
+@lru_cache(maxsize=4)
+def _ordinary_lists(lexicon: frozenset[str]) -> tuple[WordList, WordList]:
+    words = [word for word in lexicon if not is_number_word(word)]
+    return WordList([*words, "I", "I'm", "&", BLANK]), WordList(map(capitalise, words))
+
+
+class Speller:
+    """Allows ordinary words, and the words of `source` as it has them. So no name, number or half word is made up."""
+
+    def __init__(self, source: str, lexicon: frozenset[str]) -> None:
+        own = set(WORD.findall(source))
+        numbers = {word.lstrip(CURRENCIES).rstrip("%") for word in own if not word[0].isalpha()}
+        own |= {capitalise(word) for word in own if word.islower()}
+        own |= {word.lower() for word in own if is_number_word(word.lower())}
+        ordinary, openers = _ordinary_lists(lexicon)
+        self.inside = [WordList(own | numbers | {number + "%" for number in numbers}), ordinary]
+        self.opening = [*self.inside, openers]
+
+    def _last_word(self, text: str) -> tuple[str, list[WordList]]:
+        match = _LAST_WORD.search(text, max(0, text.rfind(SPACE) - 1))
+        if match is None:
+            return text, []
+        return match["word"], self.inside if match["opens"] is None else self.opening
+
+    def is_whole(self, text: str) -> bool:
+        """Whether `text` ends in a whole word, with or without punctuation."""
+        word, lists = self._last_word(text)
+        return any(
+            word[:end] in words.words and _ENDING.fullmatch(word, end)
+            for end in range(len(word), max(0, len(word) - _LONGEST_ENDING - 1), -1)
+            for words in lists
+        )
+
+    def may_follow(self, text: str, piece: str) -> bool:
+        """Whether `piece` continues the last word of `text`, or starts another after a whole one."""
+        if text and (piece[0] in SPACE + "-/") and not self.is_whole(text):
+            return False
+        if piece.startswith((SPACE + "-", SPACE + "/")) or any(mark in piece[1:] for mark in SPACE + "-/"):
+            return False
+        word, lists = self._last_word(text + piece)
+        return any(words.has_prefix(word) for words in lists) or self.is_whole(text + piece)
