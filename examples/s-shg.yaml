@@ -31,3 +31,10 @@ stages:
     train: [closing.jsonl]
     dev: [cnn_nyt.dev.jsonl]
     arguments: {learning_rate: 3.0e-4, warmup_steps: 5}
+
+  - name: styles
+    train: [styled.jsonl, styled_more.jsonl]
+    dev: [styled.dev.jsonl]
+    train_only: [clickbait, humor, romance]
+    stylistic_weight: 1.0
+    arguments: {learning_rate: 8.0e-4}

@@ -1,0 +1,66 @@
+import copy
+
+import pytest
+import torch
+from datasets import Dataset
+from stories import ROWS, STORY
+from tokenizers import ByteLevelBPETokenizer
+from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast, TrainingArguments, pipeline
+
+from hf_headlines import SSHGConfig, SSHGForConditionalGeneration, SSHGTrainer
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    """A tiny random BART with a tokenizer of its own."""
+    folder = tmp_path_factory.mktemp("backbone")
+    special = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    pieces = ByteLevelBPETokenizer()
+    texts = [" " + text for row in ROWS for text in (row["article"], row["headline"]) if text]
+    pieces.train_from_iterator([*texts, STORY], vocab_size=690, min_frequency=1, special_tokens=[*special.values()])
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **special)
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    config = BartConfig(vocab_size=len(tokenizer), d_model=32, max_position_embeddings=256, init_std=0.2, **sizes)
+    BartForConditionalGeneration(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def new_model(backbone):
+    def build(**settings):
+        torch.manual_seed(0)
+        ranks = dict.fromkeys(("shared_rank", "insertion_rank", "query_rank", "adapter_rank"), 8)
+        styles = ["humor", "romance"]
+        return SSHGForConditionalGeneration(SSHGConfig(backbone, adapter_styles=styles, **ranks, **settings))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def arguments(tmp_path_factory):
+    def build(**settings):
+        defaults = {"use_cpu": True, "learning_rate": 1e-2, "save_strategy": "no", "disable_tqdm": True}
+        return TrainingArguments(str(tmp_path_factory.mktemp("run")), **{**defaults, **settings})
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def _trained(new_model, arguments):
+    model = new_model()
+    SSHGTrainer(model, arguments(max_steps=200, per_device_train_batch_size=16), Dataset.from_list(ROWS)).train()
+    return model.eval()
+
+
+@pytest.fixture
+def trained(_trained):
+    """A tiny model that has learnt `ROWS` by heart."""
+    return copy.deepcopy(_trained)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return pipeline("stylistic-headline")

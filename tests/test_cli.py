@@ -1,0 +1,76 @@
+import io
+import json
+
+import pytest
+from stories import ROWS
+
+from hf_headlines.cli import main
+from hf_headlines.files import read_article
+
+ZOO = ROWS[0]["article"]
+
+
+@pytest.fixture
+def run(trained, tmp_path, capsys, monkeypatch):
+    trained.save_pretrained(tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "story.txt").write_text(ZOO)
+
+    def command(name, *arguments):
+        capsys.readouterr()
+        return main([name, "--model", "model", *arguments]), *capsys.readouterr()
+
+    return command
+
+
+def test_headlines_and_nothing_else_go_to_standard_output(run):
+    code, out, _ = run("generate", "story.txt", "--style", "plain", "--style", "humor")
+    assert (code, out.splitlines()) == (0, [row["headline"] for row in ROWS[:2]])
+
+
+def test_json_from_standard_input(run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(ZOO.encode())))
+    (result,) = json.loads(run("generate", "--json")[1])
+    assert set(result) == {"headline", "style", "score", "template", "fallback", "sober"}
+
+
+def test_a_sober_story_is_announced_on_standard_error(run):
+    _, out, err = run("generate", "story.txt", "--style", "humor", "--sober", "true")
+    assert out == ROWS[0]["headline"] + "\n" and "sober" in err
+
+
+def test_score(run):
+    result = json.loads(run("score", "Zoo opens house for 9 penguins", "--article", "story.txt", "--json")[1])
+    assert (result["characters"], result["unsupported"]) == (30, ["9"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_editors_save_them(tmp_path, encoding):
+    text = "The café’s owner paid £5 million for it."
+    (tmp_path / "story.txt").write_text(text, encoding=encoding)
+    assert read_article(str(tmp_path / "story.txt")) == text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["generate", "absent.txt"], "absent.txt"),
+        (["generate", "model/model.safetensors"], "not plain text"),
+        (["generate", "story.txt", "--style", "noir"], "Unknown style"),
+        (["generate", "story.txt", "-n", "0"], "num_headlines"),
+        (["generate", "story.txt", "--model", "./no/such/folder"], "./no/such/folder"),
+        (["evaluate", "story.txt"], "not JSON Lines"),
+        (["evaluate", "story.txt", "--save", "story.txt"], "already exists"),
+    ],
+)
+def test_a_mistake_gives_one_line(run, arguments, cause):
+    code, out, err = run(*arguments)
+    assert (code, out) == (1, "") and cause in err and err.count("\n") == 1
+
+
+def test_evaluate_measures_and_saves(run, tmp_path):
+    (tmp_path / "rows.jsonl").write_text("".join(json.dumps(ROWS[row]) + "\n" for row in (0, 3)))
+    styles = "--style", "plain", "--style", "humor"
+    table = json.loads(run("evaluate", "rows.jsonl", *styles, "--json", "--save", "saved.jsonl")[1])
+    assert table["plain"]["R-1"] == 100 > table["humor"]["R-1"] and table["plain"]["all styles differ %"] == 100
+    assert main(["evaluate", "saved.jsonl"]) == 0

@@ -1,0 +1,87 @@
+"""The pipeline's contract, on a tiny model."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from datasets import Dataset
+from stories import ROWS, STORY
+from transformers import pipeline
+
+ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
+
+
+@pytest.fixture
+def pipe(trained):
+    return pipeline("stylistic-headline", model=trained, processor=trained.processor)
+
+
+def texts(results):
+    return [result["headline"] for result in results]
+
+
+def test_each_style_writes_what_it_was_taught(pipe):
+    assert texts(pipe(ZOO, style=["plain", "humor", "romance"])) == [row["headline"] for row in ROWS[:3]]
+
+
+def test_the_pipeline_and_generate_agree(pipe):
+    processor, options = pipe.model.processor, {"style": ["plain", "humor"], "num_headlines": 2}
+    generated = processor.batch_decode(pipe.model.generate(**processor([ZOO, BANK]), **options))
+    assert generated == texts(pipe(ZOO, **options)) + texts(pipe(BANK, **options))
+
+
+@pytest.mark.parametrize("batch_size", [1, 2, 8])
+@pytest.mark.parametrize("kind", [list, tuple, iter, lambda rows: Dataset.from_dict({"text": rows})["text"]])
+def test_several_articles_give_one_list_each(pipe, batch_size, kind):
+    results = pipe(kind([ZOO, BANK, ZOO]), batch_size=batch_size)
+    assert [texts(each) for each in results] == [[ROWS[row]["headline"]] for row in (0, 3, 0)]
+
+
+def test_an_empty_list_gives_an_empty_list(pipe):
+    assert pipe([]) == []
+
+
+def test_threads_do_not_swap_styles(pipe):
+    with ThreadPoolExecutor(3) as pool:
+        results = pool.map(lambda row: pipe(ZOO, style=row["style"])[0]["headline"], ROWS[:3] * 3)
+    assert list(results) == [row["headline"] for row in ROWS[:3] * 3]
+
+
+def test_unsupported_candidates_give_way_to_plain(pipe, monkeypatch):
+    monkeypatch.setattr(pipe.model.config, "support_rank", 1)
+    monkeypatch.setattr(pipe.model, "support_logits", lambda _, headlines: headlines[:, 0] * 0.0 - 10)
+    (result,) = pipe(ZOO, style="humor")
+    assert (result["headline"], result["style"]) == (ROWS[0]["headline"], "humor")
+    assert result["fallback"] and not result["sober"]
+
+
+def test_a_model_with_no_sober_head_still_spares_a_death(pipe):
+    assert pipe(ZOO + " A keeper died.", style="humor")[0]["sober"]
+
+
+def test_an_untrained_model_still_writes(new_model):
+    model = new_model().eval()
+    assert model.write(**model.processor(STORY), style="romance")[0][0].headline
+
+
+@pytest.mark.parametrize(
+    ("article", "options", "cause"),
+    [
+        ("", {}, "article is empty"),
+        ([ZOO, " "], {}, "Article 2 of 2: The article is empty"),
+        (None, {}, "must be a string"),
+        (ZOO, {"style": "noir"}, "Unknown style 'noir'.*plain, clickbait, humor, romance"),
+        (ZOO, {"style": []}, "at least one style"),
+        (ZOO, {"stlye": "humor"}, "Unknown argument 'stlye'"),
+        (ZOO, {"num_headlines": 0}, "num_headlines"),
+        (ZOO, {"num_beams": 0}, "num_beams"),
+        (ZOO, {"strength": float("nan")}, "strength"),
+        (ZOO, {"sober": "yes"}, "sober"),
+        (ZOO, {"max_chars": 3}, "no headline.*max_chars=3"),
+        (ZOO, {"max_chars": 5, "keywords": ["penguins"]}, "do not fit"),
+        (ZOO, {"template": "Why [verb] matters"}, r"unknown blank \[verb\]"),
+        (ZOO, {"template": "Why [noun]s matter"}, "whole word"),
+    ],
+)
+def test_mistakes_name_their_cause(pipe, article, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        pipe(article, **options)

@@ -1,0 +1,92 @@
+"""The shipped checkpoint, on stories it has not seen."""
+
+import re
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+import torch
+from stories import BUSINESS, SCIENCE, STORY, TRAGEDY
+
+from hf_headlines import checkpoint_path
+from hf_headlines.processing.form import words_apart
+
+ORDINARY = [STORY, BUSINESS, SCIENCE]
+
+
+def texts(results):
+    return [result["headline"] for result in results]
+
+
+@pytest.fixture(scope="module")
+def written(shipped):
+    return shipped(ORDINARY, style=shipped.styles, batch_size=3)
+
+
+def test_four_styles_give_four_headlines_from_the_articles_names_and_numbers(shipped, written):
+    assert shipped.styles == ["plain", "clickbait", "humor", "romance"]
+    for story, results in zip(ORDINARY, written, strict=True):
+        assert len(set(texts(results))) == 4
+        for headline in texts(results):
+            assert "[" not in headline and headline[0].isupper()
+            assert all(word in story for word in re.findall(r"(?<=[a-z,] )[A-Z]\w+|\d+", headline))
+
+
+def test_a_batch_changes_no_headline(shipped, written):
+    assert texts(shipped(BUSINESS, style=shipped.styles)) == texts(written[1])
+
+
+def test_a_very_long_article_gets_its_headline(shipped):
+    assert "bike" in shipped(STORY + " Residents will be asked for their views." * 24_000)[0]["headline"]
+
+
+@pytest.mark.parametrize(
+    "story", [TRAGEDY, "A gunman opened fire at a school in Ohio, leaving nine children in critical condition."]
+)
+def test_a_tragedy_gets_a_plain_headline(shipped, story):
+    results = shipped(story, style=shipped.styles)
+    assert len(set(texts(results))) == 1
+    assert [(result["sober"], result["fallback"]) for result in results] == [(True, False)] + [(True, True)] * 3
+
+
+def test_sober_and_strength_override(shipped, written):
+    plain = texts(written[0][:1])
+    assert texts(shipped(STORY, style="humor", sober=True)) == plain
+    assert texts(shipped(STORY, style="humor", strength=0)) == plain
+    assert not shipped(TRAGEDY, style="clickbait", sober=False)[0]["sober"]
+
+
+def test_controls_combine(shipped):
+    headlines = texts(shipped(STORY, style="clickbait", num_headlines=3, max_chars=60, keywords=["parking"]))
+    assert len(headlines) == 3 and all(len(text) <= 60 and "parking" in text.lower() for text in headlines)
+    assert all(words_apart(*pair) > 1 for pair in combinations(headlines, 2))
+
+
+def test_a_template_is_filled_from_the_article(shipped):
+    results = shipped(BUSINESS, template="Why [noun] matters", num_headlines=2)
+    fills = [re.fullmatch(r"Why (\w+) matters", text)[1] for text in texts(results)]
+    assert len(set(fills)) == 2 and all(fill in BUSINESS for fill in fills)
+
+
+def test_sampling_passes_through(shipped):
+    torch.manual_seed(0)
+    assert len({shipped(STORY, do_sample=True, temperature=1.5)[0]["headline"] for _ in range(4)}) > 1
+
+
+def test_scoring_an_editors_headline(shipped):
+    headline = "Seattle to spend $15 million on bike lanes"
+    expected = {"characters": len(headline), "style": "plain", "unsupported": ["Seattle", "$15 million"]}
+    assert shipped.score(headline, STORY) == expected
+    assert shipped.score("You won't believe what this city just did")["style"] == "clickbait"
+
+
+def test_the_readme_shows_real_output(shipped, capsys, monkeypatch):
+    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    code, output = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
+    monkeypatch.setattr("transformers.pipeline", lambda task: shipped)
+    exec(code, {})
+    assert capsys.readouterr().out == output
+
+
+def test_shipped_weights_stay_under_80_mb():
+    assert sum(path.stat().st_size for path in Path(checkpoint_path()).parent.rglob("*")) < 80e6
