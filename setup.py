@@ -25,7 +25,6 @@ setup(
         "sacrebleu>=2.4",
         "safetensors",
         "scikit-learn>=1.5",
-        "scipy",
         "stanza>=1.15",
         "tokenizers",
         "torch>=2.6",

@@ -96,7 +96,7 @@ class Preparation:
     def styled(self, stories: list[Row]) -> list[Row]:
         rows = []
         for story in stories:
-            if not story["sober"]:
+            if not story.get("sober"):
                 self.used.add(story["id"])
                 rows += [self.pair(story["article"], story[style], style) for style in STYLES if style in story]
         return [row for row in rows if self.invents_nothing(row)]
@@ -144,13 +144,16 @@ def main() -> None:
     plain = [prepare.pair(story["article"], story["plain"]) for story in stories]
     prepare.write("styled", prepare.styled(stories))
     prepare.write("styled_plain", [row for row in plain if prepare.well_supported(row)])
-    abstracts = [row for row in prepare.cnn_nyt("train") if prepare.usable_abstract(row)]
-    prepare.write("closing", abstracts + prepare.draw(CLOSING_QUOTAS))
+    abstracts = prepare.cnn_nyt("train")
+    prepare.write("closing", [row for row in abstracts if prepare.usable_abstract(row)] + prepare.draw(CLOSING_QUOTAS))
     prepare.write("general", prepare.draw(GENERAL_QUOTAS))
     prepare.write("unpaired", [row for style in STYLES for row in prepare.unpaired(style)])
     more_stories = prepare.with_articles("styled.train.jsonl", prepare.pairs)
     prepare.write("styled_more", prepare.styled(more_stories))
-    prepare.write("sober", [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories])
+    prepare.write("humor", prepare.styled(prepare.with_articles("humor.train.jsonl", prepare.pairs)))
+    labelled = [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories]
+    prepare.write("sober", labelled)
+    prepare.write("salience", abstracts + [prepare.pair(opening(s["article"]), s["plain"]) for s in more_stories])
     prepare.write_judge_rows(stories)
     prepare.write_held_out()
 

@@ -38,3 +38,9 @@ stages:
     train_only: [clickbait, humor, romance]
     stylistic_weight: 1.0
     arguments: {learning_rate: 8.0e-4}
+
+  - name: humor  # A true clause and a comic turn: a shape that a small model can learn without garbling the news.
+    train: [humor.jsonl]
+    train_only: [humor]
+    stylistic_weight: 1.0
+    arguments: {learning_rate: 8.0e-4, num_train_epochs: 2}

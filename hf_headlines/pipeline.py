@@ -1,7 +1,9 @@
 """The `stylistic-headline` pipeline."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict
+from types import GeneratorType
 from typing import Any
 
 import torch
@@ -36,14 +38,12 @@ class HeadlinePipeline(Pipeline):
         return list(self.model.config.styles)
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
-        if not isinstance(inputs, str | list) and hasattr(inputs, "tolist"):
-            inputs = inputs.tolist()
-        if isinstance(inputs, tuple) or type(inputs).__name__ == "Column":
+        # Pipeline streams a generator, and would take any other collection but a list for one article.
+        if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | dict | GeneratorType):
             inputs = list(inputs)
-        if isinstance(inputs, list):
             for place, article in enumerate(inputs):
                 try:
-                    self.model.processor(article if isinstance(article, str) else [article])
+                    self.model.processor([article])
                 except ValueError as error:
                     raise ValueError(f"Article {place + 1} of {len(inputs)}: {error}") from None
             if not inputs:

@@ -14,16 +14,17 @@ from transformers.utils import SAFE_WEIGHTS_NAME
 
 from . import checkpoint_path
 from .files import read_rows
+from .head_training import fit_salience_head, fit_sober_head
 from .modeling.configuration_sshg import SSHGConfig
 from .modeling.modeling_sshg import SSHGForConditionalGeneration
-from .sober_training import fit_sober_head
 from .support_training import SupportTrainer
 from .trainer import SSHGTrainer
 
 logger = logging.getLogger(__name__)
 
-_RECIPE_KEYS = {"model", "start_from", "lexicon", "arguments", "stages", "sober"}
+_RECIPE_KEYS = {"model", "start_from", "lexicon", "arguments", "stages", "sober", "salience"}
 _STAGE_KEYS = {"name", "train", "dev", "train_only", "stylistic_weight", "support_rank", "arguments"}
+_FILE_KEYS = ("lexicon", "sober", "salience", "train", "dev")
 FINAL = "final"
 
 
@@ -117,7 +118,7 @@ def run_recipe(path: Path, data: Path, output: Path) -> Path:
     """Train every stage that `output` does not hold yet, and return the folder of the finished checkpoint."""
     recipe = _read_recipe(path)
     sections = [recipe, *recipe["stages"]]
-    for names in (part[key] for part in sections for key in ("lexicon", "sober", "train", "dev") if key in part):
+    for names in (part[key] for part in sections for key in _FILE_KEYS if key in part):
         if missing := [file for file in _files(data, names) if not file.is_file()]:
             raise ValueError(f"{path} names {missing[0]}, which does not exist. Is --data right?")
     set_seed(recipe.get("arguments", {}).get("seed", 42))
@@ -145,5 +146,7 @@ def run_recipe(path: Path, data: Path, output: Path) -> Path:
     model = load()
     if "sober" in recipe:
         fit_sober_head(model, read_rows(*_files(data, recipe["sober"]), columns=("article", "sober")))
+    if "salience" in recipe:
+        fit_salience_head(model, read_rows(*_files(data, recipe["salience"]), columns=("article", "headline")))
     model.save_pretrained(output / FINAL, dtype=torch.float16)
     return output / FINAL

@@ -20,6 +20,7 @@ class SSHGConfig(PreTrainedConfig):
         stylistic_weight: Lambda of Eq. 6.
         dropout: Dropout of the backbone while training.
         sober_threshold: Probability from which a story counts as tragic. `None` until that head is fitted.
+        has_salience: Whether the salience head has been fitted.
         format_version: Version of the checkpoint format.
     """
 
@@ -39,6 +40,7 @@ class SSHGConfig(PreTrainedConfig):
         stylistic_weight: float = 0.5,
         dropout: float = 0.0,
         sober_threshold: float | None = None,
+        has_salience: bool = False,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
@@ -59,6 +61,7 @@ class SSHGConfig(PreTrainedConfig):
         self.stylistic_weight = stylistic_weight
         self.dropout = dropout
         self.sober_threshold = sober_threshold
+        self.has_salience = has_salience
         self.format_version = format_version
         if self.styles[0] != PLAIN or len(set(self.styles)) != len(self.styles):
             raise ValueError(f"styles must start with {PLAIN!r} and hold no name twice, but are {self.styles}.")

@@ -9,13 +9,14 @@ from torch import Tensor
 from transformers import LogitsProcessor
 
 from ..processing.processor import HeadlineProcessor
+from ..processing.salient_words import Salience
 from ..processing.spelling import BLANK, SPACE, Speller, to_bytes
 
 # A headline may end only where the model itself would. Otherwise a length limit would cut it off.
 LEAST_END_LOG_PROB = math.log(0.03)
 SHORTLIST = 64
 # Beam search would otherwise put off every hard word, and blanks filled side by side cannot agree.
-MOST_BLANKS = 2
+MOST_BLANKS = 1
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Search:
 
     beams: int
     keyword_bonus: float = 5.0
+    salience_bonus: float = 4.0
+    blank_bonus: float = 0.0  # What a blank earns in place of the salient word that will fill it.
+    blank_certainty: float = 0.6  # How sure stage one must be of a word's type to leave a blank for it.
     blanks: int = MOST_BLANKS
     last_resort: bool = False
 
@@ -38,6 +42,7 @@ class TemplateConstraints(LogitsProcessor):
         self,
         processor: HeadlineProcessor,
         spellers: Sequence[Speller],
+        saliences: Sequence[Salience],
         keywords: Sequence[str],
         max_chars: int | None,
         search: Search,
@@ -45,9 +50,10 @@ class TemplateConstraints(LogitsProcessor):
         max_tokens: int,
         choices: int,
     ) -> None:
-        self.spellers, self.search, self.choices = spellers, search, choices
+        self.spellers, self.saliences, self.search, self.choices = spellers, saliences, search, choices
         self.prompt_length, self.max_tokens = prompt_length, max_tokens
         self.max_chars = max_chars or math.inf
+        self.least_blank_log_prob = math.log(max(search.blank_certainty * processor.mask_rate, 1e-9))
         self.pieces = processor.vocabulary
         self.end, self.first_blank = processor.tokenizer.eos_token_id, processor.blank_ids[0]
         self.keywords = [to_bytes(" " + keyword) for keyword in keywords]
@@ -64,12 +70,12 @@ class TemplateConstraints(LogitsProcessor):
                 beginning.append(ids[0])
         return going_on, beginning
 
+    def _may_blank(self, text: str, log_prob: float) -> bool:
+        return text.count(BLANK) < self.search.blanks and log_prob >= self.least_blank_log_prob
+
     def _extend(self, speller: Speller, text: str, token: int) -> str | None:
         """`text` with one more piece, or `None` if that piece may not follow."""
-        is_blank = token >= self.first_blank
-        if is_blank and text.count(BLANK) >= self.search.blanks:
-            return None
-        piece = SPACE + BLANK if is_blank else self.pieces[token]
+        piece = SPACE + BLANK if token >= self.first_blank else self.pieces[token]
         return text + piece if speller.may_follow(text, piece) else None
 
     def _allowed(self, article: int, tokens: tuple[int, ...], ranked: list[int], log_probs: Tensor) -> dict[int, float]:
@@ -82,33 +88,38 @@ class TemplateConstraints(LogitsProcessor):
             ranked = [self.end]
 
         allowed: dict[int, float] = {}
+        earned = self._bonus(article, text)
         for token in dict.fromkeys([*going_on, *beginning, *ranked]):
             if token == self.end:
                 natural = self.search.last_resort or log_probs[token] >= LEAST_END_LOG_PROB
                 longer = text if may_end and natural else None
+            elif token >= self.first_blank and not self._may_blank(text, float(log_probs[token])):
+                longer = None
             elif token in going_on:
                 longer = text + self.pieces[token]
             else:
                 longer = self._extend(speller, text, token)
             if longer is not None and len(longer) - 1 <= self.max_chars and (step := float(log_probs[token])) > -1e4:
                 prefixes[(*tokens, token)] = longer, log_prob + step
-                allowed[token] = self._bonus(longer) - self._bonus(text)
+                allowed[token] = self._bonus(article, longer) - earned
                 if len(allowed) == self.choices + len(beginning):
                     break
         return allowed
 
-    def _bonus(self, text: str) -> float:
-        """The reward for the keywords in `text`. That for one only begun is lost again if it is not finished."""
-        text, reward = text.lower(), 0.0
+    def _bonus(self, article: int, text: str) -> float:
+        """The reward for salient words and keywords. That for a keyword only begun is lost if it is not finished."""
+        lower, progress = text.lower(), 0.0
         for keyword in map(str.lower, self.keywords):
-            begun = max((length for length in range(2, len(keyword)) if text.endswith(keyword[:length])), default=0)
-            reward += 1.5 if keyword in text else (begun > 0) + begun / len(keyword) / 2
-        return reward * self.search.keyword_bonus
+            begun = max((length for length in range(2, len(keyword)) if lower.endswith(keyword[:length])), default=0)
+            progress += 1.5 if keyword in lower else (begun > 0) + begun / len(keyword) / 2
+        salient = self.saliences[article].covered(text) * self.search.salience_bonus
+        return progress * self.search.keyword_bonus + salient + text.count(BLANK) * self.search.blank_bonus
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:  # type: ignore[override]
         # Beam search hands over log-probabilities, and the other searches logits.
         log_probs = (scores if self.search.beams > 1 else scores.log_softmax(-1)).cpu()
-        shortlists = log_probs.topk(min(max(SHORTLIST, 2 * self.choices), scores.shape[1])).indices.tolist()
+        length = scores.shape[1] if self.search.last_resort else max(SHORTLIST, 2 * self.choices)
+        shortlists = log_probs.topk(min(length, scores.shape[1])).indices.tolist()
         rows_per_article = len(scores) // len(self.spellers)
         rows, columns, bonuses = [], [], []
         for row, written in enumerate(input_ids[:, self.prompt_length :].tolist()):

@@ -1,7 +1,6 @@
 """Stage two at writing time: choose a whole word of the right type for every blank of a template."""
 
 import heapq
-import math
 from collections.abc import Sequence
 
 import torch
@@ -55,10 +54,19 @@ class BlankFiller:
                 for tokens, total in ways
                 for log_prob, token in scored[: count + 4]
                 # Blanks are filled side by side, so nothing else stops two from taking the same noun.
-                if log_prob > -math.inf and not (kind == NOUN and self._has_word(tokens, token))
+                if kind != NOUN or not self._has_word(tokens, token)
+                if not self._makes_up_name(tokens, place, token, source)
             ]
             ways = heapq.nlargest(count, options, key=lambda way: way[1])
         return ways
+
+    def _makes_up_name(self, tokens: list[int], place: int, token: int, source: str) -> bool:
+        """Whether a capitalised fill would join a capitalised neighbour in a name that `source` lacks."""
+        decode = self.processor.decode
+        before, word, after = decode(tokens[:place]).split()[-1:], decode([token]), decode(tokens[place + 1 :])
+        pairs = [f"{name} {word}" for name in before if name[0].isupper() and name[-1].isalpha()]
+        pairs += [f"{word} {name}" for name in WORD.findall(after)[:1] if after[0].isupper()]
+        return word[0].isupper() and any(pair not in source for pair in pairs)
 
     def _has_word(self, tokens: list[int], token: int) -> bool:
         written = self.processor.decode([each for each in tokens if each < self.first_blank])

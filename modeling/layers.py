@@ -10,6 +10,19 @@ from transformers import DynamicCache, EncoderDecoderCache
 from transformers.models.bart.modeling_bart import BartAttention
 
 
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+
+
+class OneDnnLinear(nn.Linear):
+    """Infers through oneDNN on x86. torch's default, MKL, runs at under half that speed on AMD processors."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        plain_fp32 = input.dtype == self.weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+        if _HAS_ONEDNN and input.is_cpu and plain_fp32 and input.numel() and not torch.is_grad_enabled():
+            return torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
+        return super().forward(input)
+
+
 class StyleLayerNorm(nn.Module):
     """A layer norm whose gain and bias depend on the style: alpha_s of Eq. 1.
 
@@ -78,6 +91,7 @@ class BeamSharedAttention(BartAttention):
         queries = hidden_states.reshape(articles, -1, self.embed_dim)  # (articles, beams * steps, width)
         if attention_mask is not None:
             attention_mask = attention_mask[::beams, :, :1]
+        kwargs["is_causal"] = False  # The decoder's own setting would otherwise apply to an article with no padding.
         output, weights = super().forward(queries, cache=cache, attention_mask=attention_mask, **kwargs)
         return output.view_as(hidden_states), weights
 

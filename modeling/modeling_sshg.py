@@ -14,8 +14,9 @@ from transformers.utils import ModelOutput
 from ..processing.processor import HeadlineProcessor
 from .configuration_sshg import SSHGConfig
 from .delta import DeltaModel, load_backbone
-from .layers import BeamSharedAttention, BlankEmbedding, BlankHead, Memory
+from .layers import BeamSharedAttention, BlankEmbedding, BlankHead, Memory, OneDnnLinear
 from .request import Headline, Request
+from .salience import SalienceHead
 from .sober import SoberHead
 from .voices import INSERTION, SHARED, SUPPORT, VoiceSwitch, add_voices, owner, style_voice
 from .writer import Writer
@@ -67,6 +68,9 @@ class SSHGForConditionalGeneration(DeltaModel):
         original = {id(weight) for weight in self.backbone.parameters()}
 
         decoder, blanks = self.backbone.model.decoder, self.processor.blank_ids
+        for module in self.backbone.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = OneDnnLinear
         add_voices(self.backbone, decoder.layers, config)
         for layer in decoder.layers:
             layer.encoder_attn.__class__ = BeamSharedAttention
@@ -75,13 +79,20 @@ class SSHGForConditionalGeneration(DeltaModel):
         self.backbone.config.vocab_size = blanks[-1] + 1
         self.backbone._resize_final_logits_bias(blanks[-1] + 1)
         self.backbone.generation_config = GenerationConfig()  # BART's own settings are for summaries.
-        self.sober_head = SoberHead(self.backbone.config.d_model, blanks[0])
+        self.sober_head = SoberHead(self.backbone.config.d_model)
         if config.support_rank:
             self.support_head = nn.Linear(self.backbone.config.d_model, 1, dtype=self.backbone.dtype)
+        if config.has_salience:
+            self.add_salience_head()
         self.voices = VoiceSwitch(self.backbone)
 
         self.pristine = {name for name, weight in self.named_parameters() if id(weight) in original}
         self.train_only([SHARED, INSERTION, *config.styles])
+
+    def add_salience_head(self) -> SalienceHead:
+        self.config.has_salience = True
+        self.salience_head = SalienceHead(self.backbone.config.d_model).to(self.backbone.device)
+        return self.salience_head
 
     def train_only(self, parts: Collection[str]) -> None:
         """Freeze all but `parts`: style names, `"shared"`, `"insertion"` and `"support"`."""

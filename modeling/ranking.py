@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..processing import form
 
 LENGTH_EXPONENT = 1.0
+COVERAGE_WEIGHT = 6.0
 STYLE_WEIGHT = 0.1
 STYLE_CAP = 8.0
 SUPPORT_WEIGHT = 0.5
@@ -21,6 +22,7 @@ class Candidate:
     text: str
     template: str
     log_prob: float  # of the whole headline, under the style asked for
+    coverage: float
     plain_log_prob: float | None = None
     support: float = 1.0
 
@@ -34,7 +36,7 @@ class Candidate:
         # Capped, because past a point "unlike a plain headline" only means "unlike the story".
         style = 0.0 if self.plain_log_prob is None else min(self.log_prob - self.plain_log_prob, STYLE_CAP)
         doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * form.repeated_words(self.text)
-        return fluency + STYLE_WEIGHT * style + doubt
+        return fluency + COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * style + doubt
 
 
 def best_distinct(candidates: Iterable[Candidate], count: int, already: Sequence[Candidate] = ()) -> list[Candidate]:

@@ -70,7 +70,7 @@ class VoiceSwitch:
         """Switch on the shared adapter and each voice of `mix`, scaled by its share."""
         mix = {voice: share for voice, share in mix.items() if share}
         for norm in self.norms:
-            norm.mix = mix
+            norm.mix = {voice: share for voice, share in mix.items() if voice in norm.offsets}
         shares = {SHARED: 1.0, **mix}
         for layer in self.adapted:
             active = [name for name in layer.r if name.split("_")[0] in shares]

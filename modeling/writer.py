@@ -13,6 +13,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ..processing import form
 from ..processing.grounding import unsupported_words
+from ..processing.salient_words import Salience
 from ..processing.spelling import Speller
 from .constraints import Search, TemplateConstraints
 from .filling import BlankFiller
@@ -49,10 +50,14 @@ class Writer:
         # The caller's own words are theirs to answer for.
         self.sources = [". ".join([text, *request.keywords, request.template or ""]) for text in self.articles]
         self.spellers = [Speller(source, self.processor.lexicon) for source in self.sources]
+        self.saliences = [Salience()] * len(input_ids)
+        if model.config.has_salience:
+            pieces = ([self.processor.vocabulary[token] for token in row] for row in input_ids.tolist())
+            self.saliences = list(map(model.salience_head, pieces, self.memory.states))
         self.filler = BlankFiller(self.processor)
         self.sober = [bool(request.sober)] * len(input_ids)
         if request.sober == "auto":
-            self.sober = model.sober_head.decide(self.articles, input_ids, self.memory, model.config.sober_threshold)
+            self.sober = model.sober_head.decide(self.articles, self.memory, model.config.sober_threshold)
 
     def write(self) -> list[list[Headline]]:
         everyone, wanted = range(len(self.articles)), self.request.num_headlines
@@ -120,7 +125,8 @@ class Writer:
         else:
             templates = [Template(article, self.own_template, 0.0) for article in articles]
         unique: dict[tuple[int, str], Candidate] = {}
-        for candidate in self._fill(templates):
+        # Where two templates lead to one headline, the one with a blank says more about how it was built.
+        for candidate in sorted(self._fill(templates), key=lambda each: each.text == each.template):
             if self._is_well_formed(candidate):
                 unique.setdefault((candidate.article, candidate.text), candidate)
         candidates = list(unique.values())
@@ -140,6 +146,7 @@ class Writer:
         constraints = TemplateConstraints(
             self.processor,
             [self.spellers[article] for article in articles],
+            [self.saliences[article] for article in articles],
             request.keywords,
             request.max_chars,
             search,
@@ -177,7 +184,8 @@ class Writer:
             source = self.sources[template.article]
             for tokens, log_prob in self.filler.fill(template.tokens, own_logits, source, ways):
                 text, shown = processor.decode(tokens), processor.decode(template.tokens)
-                yield Candidate(template.article, tokens, text, shown, template.log_prob + log_prob)
+                coverage = self.saliences[template.article].coverage(text)
+                yield Candidate(template.article, tokens, text, shown, template.log_prob + log_prob, coverage)
 
     def _is_well_formed(self, candidate: Candidate) -> bool:
         text, source, request = candidate.text, self.sources[candidate.article], self.request

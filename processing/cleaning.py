@@ -24,6 +24,7 @@ _FURNITURE = re.compile(
     |(?i:(?:photo(?:graph)?|image|picture|caption|credit|video|related|read more|see also)(?: \w+)?[:,].*)
     |.*(?:\((?i:photo|image|credit|AP photo)[^)]*\)|(?:Getty Images|(?:Photo(?:graph)?|Credit)(?::| by) .{{1,60}})\)?)
     |.*(?:\S [|›»>·•] \S.*){{2}}
+    |[A-Z][a-z]+(?: (?:&|[A-Z][a-z]+|[A-Z]{{2}})){{7,}}
     |(?i:advertisement|skip to .{{1,30}}|(?:subscribe|sign (?:in|up)|log in|share (?:this|on))\b.{{0,60}})
     |(?i:(?:we use|this (?:web)?site uses) cookies.*)
     )""".replace("\n        ", "").replace("\n    ", "")

@@ -53,12 +53,16 @@ class Speller:
         own |= {word.lower() for word in own if is_number_word(word.lower())}
         ordinary, openers = _ordinary_lists(lexicon)
         self.inside = [WordList(own | numbers | {number + "%" for number in numbers}), ordinary]
+        # A headline starts with a capital, unless its first word has one further in, as iPhone does.
+        self.first = [WordList(word for word in own if word[0].islower() and not word.islower())]
         self.opening = [*self.inside, openers]
 
     def _last_word(self, text: str) -> tuple[str, list[WordList]]:
         match = _LAST_WORD.search(text, max(0, text.rfind(SPACE) - 1))
         if match is None:
             return text, []
+        if match.start() == 0 and match["word"].islower() and match["word"][0].isalpha():
+            return match["word"], self.first
         return match["word"], self.inside if match["opens"] is None else self.opening
 
     def is_whole(self, text: str) -> bool:

@@ -52,7 +52,7 @@ def test_files_as_editors_save_them(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"),
+    ("command", "cause"),
     [
         (["generate", "absent.txt"], "absent.txt"),
         (["generate", "model/model.safetensors"], "not plain text"),
@@ -63,8 +63,8 @@ def test_files_as_editors_save_them(tmp_path, encoding):
         (["evaluate", "story.txt", "--save", "story.txt"], "already exists"),
     ],
 )
-def test_a_mistake_gives_one_line(run, arguments, cause):
-    code, out, err = run(*arguments)
+def test_a_mistake_gives_one_line(run, command, cause):
+    code, out, err = run(*command)
     assert (code, out) == (1, "") and cause in err and err.count("\n") == 1
 
 

@@ -91,9 +91,11 @@ def recipe(backbone, tmp_path):
         {"name": "support", "train": "support.jsonl", "support_rank": 2},
     ]
 
+    heads = {"sober": "sober.jsonl", "salience": "support.jsonl"}
+
     def run(**changes):
         settings = {"model": {"backbone": backbone}, "arguments": {"max_steps": 2}, "stages": stages}
-        (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({**settings, "sober": "sober.jsonl", **changes}))
+        (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({**settings, **heads, **changes}))
         return main(["train", str(tmp_path / "recipe.yaml"), "--output", str(tmp_path / "out")])
 
     return run
@@ -103,7 +105,7 @@ def test_a_recipe_trains_once_and_never_reuses_other_work(recipe, tmp_path, caps
     assert recipe() == 0
     assert capsys.readouterr().out == f"{tmp_path / 'out/final'}\n"
     model = SSHGForConditionalGeneration.from_pretrained(tmp_path / "out/final")
-    assert model.config.support_rank == 2 and model.sober_head.weight.any()
+    assert model.config.support_rank == 2 and model.sober_head.weight.any() and model.config.has_salience
 
     weights = tmp_path / "out/all/model.safetensors"
     written = weights.stat().st_mtime_ns

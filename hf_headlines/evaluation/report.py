@@ -67,7 +67,8 @@ def write_headlines(pipe: Any, rows: list[Row], styles: list[str], blanks: bool 
 
 
 def lead_sentence(article: str) -> str:
-    return re.split(r"(?<=[^A-Z.][.?!])\s+(?=[A-Z\"'])|(?<= \.) |\n", article.strip(), maxsplit=1)[0]
+    """The New York Times' abstracts separate their sentences with semicolons."""
+    return re.split(r"(?<=[^A-Z.][.?!])\s+(?=[A-Z\"'])|(?<= \.) |; |\n", article.strip(), maxsplit=1)[0]
 
 
 def _percent(flags: Iterable[Any]) -> float:

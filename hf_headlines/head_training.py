@@ -1,0 +1,67 @@
+"""Fit the two small heads that read the frozen encoder: the sober head and the salience head."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from datasets import Dataset
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from torch import Tensor
+from torch.nn import functional as F
+
+from .modeling.modeling_sshg import SSHGForConditionalGeneration
+from .processing.salient_words import stems_of
+
+FOLDS = 5
+SALIENCE_EPOCHS = 3
+
+
+@torch.no_grad()
+def _encoded(model: SSHGForConditionalGeneration, articles: Sequence[str]) -> Iterator[tuple[int, list[int], Tensor]]:
+    """Each article's row number, token ids and states (tokens, width), shortest first."""
+    ids = [model.processor.article_ids(article) for article in articles]
+    order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
+    for start in range(0, len(order), 32):
+        rows = order[start : start + 32]
+        batch = model.processor.pad([ids[row] for row in rows]).to(model.device)
+        for row, states in zip(rows, model.backbone.model.encoder(**batch).last_hidden_state.cpu(), strict=True):
+            yield row, ids[row], states[: len(ids[row])]
+
+
+def fit_sober_head(model: SSHGForConditionalGeneration, rows: Dataset, false_alarms: float = 0.13) -> None:
+    """Train on `article` and `sober` columns. The threshold flags `false_alarms` of other stories, cross-validated."""
+    labels = np.array([bool(sober) for sober in rows["sober"]])
+    if min(labels.sum(), (~labels).sum()) < FOLDS:
+        raise ValueError(f"The sober head needs at least {FOLDS} sober stories and {FOLDS} others.")
+
+    head, means = model.sober_head, {row: states.mean(0) for row, _, states in _encoded(model, list(rows["article"]))}
+    matrix = torch.stack([means[row] for row in range(len(labels))]).numpy()
+    classifier = LogisticRegression(C=3.0, max_iter=1000)
+    held_out = cross_val_predict(classifier, matrix, labels, cv=FOLDS, method="predict_proba")[:, 1]
+    classifier.fit(matrix, labels)
+    head.weight.copy_(torch.from_numpy(classifier.coef_[0]))
+    head.bias.fill_(float(classifier.intercept_[0]))
+    model.config.sober_threshold = round(float(np.quantile(held_out[~labels], 1 - false_alarms)), 4)
+
+
+def fit_salience_head(model: SSHGForConditionalGeneration, rows: Dataset) -> None:
+    """Train on `article` and `headline` columns. A word is positive if the headline has its stem."""
+    head = model.add_salience_head()
+    headlines, vocabulary, inputs, targets = list(rows["headline"]), model.processor.vocabulary, [], []
+    for row, ids, states in _encoded(model, list(rows["article"])):
+        stems, own = head.features([vocabulary[token] for token in ids], states)
+        used = set(stems_of(headlines[row]))
+        inputs.append(own)
+        targets += [float(stem in used) for stem in stems]
+    features, labels = torch.cat(inputs).to(model.device), torch.tensor(targets, device=model.device)
+
+    batches = [batch for _ in range(SALIENCE_EPOCHS) for batch in torch.randperm(len(labels)).split(256)]
+    optimizer = torch.optim.AdamW(head.requires_grad_(True).parameters(), lr=2e-3, weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, len(batches))
+    for batch in batches:
+        optimizer.zero_grad()
+        F.binary_cross_entropy_with_logits(head.layers(features[batch]).flatten(), labels[batch]).backward()
+        optimizer.step()
+        schedule.step()
+    head.requires_grad_(False)
