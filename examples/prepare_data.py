@@ -7,12 +7,15 @@ import argparse
 import json
 import lzma
 import re
+from collections import defaultdict
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from casing import Truecaser, detokenise
+from flips import Flipper
 
+from hf_headlines.processing.cleaning import clean_article
 from hf_headlines.processing.grounding import is_title_case, unsupported_words
 from hf_headlines.processing.words import WORD, ordinary_words
 
@@ -26,6 +29,8 @@ GENERAL_QUOTAS = {
     "allsides": 800, "nyt_world": 400, "bbc2005": 250, "newser": 250,
 }  # fmt: skip
 CLOSING_QUOTAS = {"cnn_highlights": 300, "rss2022": 500, "nyt": 300, "allsides": 150, "nyt_world": 100}
+FLIPPED_STORIES = 2600
+FLIP_WEIGHTS = {"role": 4, "direction": 4, "negation": 1.5, "number": 2, "name": 2}  # Rarer kinds weigh more.
 NOT_A_HEADLINE = re.compile(r"\||\s[-–—]\s|\.\.\.|\b(live|video|review|podcast|briefing|opinion|watch)\b", re.I)
 
 
@@ -113,6 +118,32 @@ class Preparation:
         lines = (self.data / f"styles/{style}.txt").read_text(encoding="utf-8").splitlines()
         return [self.pair("", line, style) for line in Random(0).sample(lines, 1000)]
 
+    def write_support_rows(self, humor: list[Row], styled: list[Row]) -> None:
+        """True headlines beside planted flips of them, and a model's own candidates with their labels."""
+        rng, true = Random(0), defaultdict(list)
+        for row in humor:
+            true[row["article"]] += [row["headline"].rpartition(", ")[0], row["headline"]]
+        for row in styled:
+            if row["article"] in true and row["style"] != "humor":
+                true[row["article"]].append(row["headline"])
+        flipper, planted = Flipper(self.lexicon, rng), []
+        for article in rng.sample(sorted(true), FLIPPED_STORIES):
+            for headline in rng.sample(true[article], 2):
+                if len(headline.split()) > 3 and (flips := flipper.flips(headline, opening(article))):
+                    kind = rng.choices(list(flips), [FLIP_WEIGHTS[kind] for kind in flips])[0]
+                    planted += [{"article": article, "headline": headline, "supported": True}]
+                    planted += [{"article": article, "headline": flips[kind], "supported": False}]
+        self.write("flips", planted)
+
+        judged = [
+            {"article": clean_article(row["article"], self.lexicon), "headline": row["candidate"]}
+            | {"supported": row["label"] == "ok", "style": row["style"]}
+            for row in self.with_articles("support.train.jsonl", self.pairs)
+        ]
+        held_out = set(sorted({row["article"] for row in judged})[::8])
+        self.write("candidates", [row for row in judged if row["article"] not in held_out])
+        self.write("candidates.dev", [row for row in judged if row["article"] in held_out])
+
     def write_judge_rows(self, stories: list[Row]) -> None:
         styles = ("plain", *STYLES)
         corpora = {style: (self.data / f"styles/{style}.txt").read_text("utf-8").splitlines() for style in styles}
@@ -150,7 +181,9 @@ def main() -> None:
     prepare.write("unpaired", [row for style in STYLES for row in prepare.unpaired(style)])
     more_stories = prepare.with_articles("styled.train.jsonl", prepare.pairs)
     prepare.write("styled_more", prepare.styled(more_stories))
-    prepare.write("humor", prepare.styled(prepare.with_articles("humor.train.jsonl", prepare.pairs)))
+    humor = prepare.styled(prepare.with_articles("humor.train.jsonl", prepare.pairs))
+    prepare.write("humor", humor)
+    prepare.write_support_rows(humor, prepare.styled(stories + more_stories))
     labelled = [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories]
     prepare.write("sober", labelled)
     prepare.write("salience", abstracts + [prepare.pair(opening(s["article"]), s["plain"]) for s in more_stories])

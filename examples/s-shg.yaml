@@ -44,3 +44,16 @@ stages:
     train_only: [humor]
     stylistic_weight: 1.0
     arguments: {learning_rate: 8.0e-4, num_train_epochs: 2}
+
+  - name: flips  # The support scorer: planted falsehoods first,
+    train: [flips.jsonl]
+    support_rank: 24
+    arguments: {learning_rate: 6.0e-4, lr_scheduler_type: constant_with_warmup}
+
+  - name: candidates  # then the mistakes that the model really makes.
+    train: [candidates.jsonl]
+    support_rank: 24
+    arguments: {learning_rate: 4.0e-4, num_train_epochs: 2}
+
+sober: sober.jsonl
+salience: salience.jsonl

@@ -85,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="hf-headlines", description="Write news headlines in a chosen style.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    common = argparse.ArgumentParser(add_help=False)
+    common = _Parser(add_help=False)
     common.add_argument("--model", default=checkpoint_path(), help="folder or Hub id (default: the shipped one)")
     common.add_argument("--json", action="store_true", help="print the whole result as JSON")
 

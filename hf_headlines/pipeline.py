@@ -6,7 +6,6 @@ from dataclasses import asdict
 from types import GeneratorType
 from typing import Any
 
-import torch
 from transformers import Pipeline
 
 from .modeling.request import Request
@@ -21,8 +20,11 @@ class HeadlinePipeline(Pipeline):
     `pipe(article, style="humor")` gives a list of dicts, best first. `docs/usage.md` lists the arguments and keys.
     """
 
-    _load_processor = True
-    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
     _pipeline_calls_generate = False
     model: Any
 
@@ -55,15 +57,15 @@ class HeadlinePipeline(Pipeline):
             self.model.config.style_index(style)
         return {}, options, {}
 
-    def preprocess(self, article: Any, **_: Any) -> Any:
-        return dict(self.model.processor([article]))
+    def preprocess(self, input_: Any, **_: Any) -> Any:
+        return dict(self.model.processor([input_]))
 
-    def _forward(self, inputs: Any, **options: Any) -> Any:
-        return {"headlines": self.model.write(**inputs, **options), "rows": torch.arange(len(inputs["input_ids"]))}
+    def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        return {"headlines": self.model.write(**input_tensors, **options)}
 
-    def postprocess(self, outputs: Any, **_: Any) -> list[dict[str, Any]]:
+    def postprocess(self, model_outputs: Any, **_: Any) -> list[dict[str, Any]]:
         # In a batch, Pipeline hands over one article's list. Alone, it hands over the list of lists.
-        headlines = outputs["headlines"]
+        headlines = model_outputs["headlines"]
         return [asdict(each) for each in (headlines[0] if isinstance(headlines[0], list) else headlines)]
 
     def score(self, headline: str, article: str | None = None) -> dict[str, Any]:

@@ -50,4 +50,6 @@ class SupportTrainer(Trainer):
     ) -> Any:
         with self.accelerator.autocast():
             memory = model.encode(inputs["input_ids"], inputs["attention_mask"]).select(inputs["source_rows"])
-            return F.binary_cross_entropy_with_logits(model.support_logits(memory, inputs["headlines"]), inputs["labels"])
+            return F.binary_cross_entropy_with_logits(
+                model.support_logits(memory, inputs["headlines"]), inputs["labels"]
+            )

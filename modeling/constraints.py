@@ -15,8 +15,10 @@ from ..processing.spelling import BLANK, SPACE, Speller, to_bytes
 # A headline may end only where the model itself would. Otherwise a length limit would cut it off.
 LEAST_END_LOG_PROB = math.log(0.03)
 SHORTLIST = 64
-# Beam search would otherwise put off every hard word, and blanks filled side by side cannot agree.
-MOST_BLANKS = 1
+# How sure stage one must be of a word's type to leave a blank for it.
+BLANK_CERTAINTY = 0.9
+# What a blank earns in place of the salient word that will fill it.
+BLANK_SALIENCE = 0.12
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,9 @@ class Search:
     """One attempt at an article's headlines."""
 
     beams: int
+    salience_bonus: float
     keyword_bonus: float = 5.0
-    salience_bonus: float = 4.0
-    blank_bonus: float = 0.0  # What a blank earns in place of the salient word that will fill it.
-    blank_certainty: float = 0.6  # How sure stage one must be of a word's type to leave a blank for it.
-    blanks: int = MOST_BLANKS
+    blanks: int = 1  # With more, beam search puts off every hard word, and fills made side by side cannot agree.
     last_resort: bool = False
 
 
@@ -53,7 +53,7 @@ class TemplateConstraints(LogitsProcessor):
         self.spellers, self.saliences, self.search, self.choices = spellers, saliences, search, choices
         self.prompt_length, self.max_tokens = prompt_length, max_tokens
         self.max_chars = max_chars or math.inf
-        self.least_blank_log_prob = math.log(max(search.blank_certainty * processor.mask_rate, 1e-9))
+        self.least_blank_log_prob = math.log(max(BLANK_CERTAINTY * processor.mask_rate, 1e-9))
         self.pieces = processor.vocabulary
         self.end, self.first_blank = processor.tokenizer.eos_token_id, processor.blank_ids[0]
         self.keywords = [to_bytes(" " + keyword) for keyword in keywords]
@@ -112,8 +112,8 @@ class TemplateConstraints(LogitsProcessor):
         for keyword in map(str.lower, self.keywords):
             begun = max((length for length in range(2, len(keyword)) if lower.endswith(keyword[:length])), default=0)
             progress += 1.5 if keyword in lower else (begun > 0) + begun / len(keyword) / 2
-        salient = self.saliences[article].covered(text) * self.search.salience_bonus
-        return progress * self.search.keyword_bonus + salient + text.count(BLANK) * self.search.blank_bonus
+        covered = self.saliences[article].covered(text) + BLANK_SALIENCE * text.count(BLANK)
+        return progress * self.search.keyword_bonus + covered * self.search.salience_bonus
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:  # type: ignore[override]
         # Beam search hands over log-probabilities, and the other searches logits.
@@ -121,7 +121,9 @@ class TemplateConstraints(LogitsProcessor):
         length = scores.shape[1] if self.search.last_resort else max(SHORTLIST, 2 * self.choices)
         shortlists = log_probs.topk(min(length, scores.shape[1])).indices.tolist()
         rows_per_article = len(scores) // len(self.spellers)
-        rows, columns, bonuses = [], [], []
+        rows: list[int] = []
+        columns: list[int] = []
+        bonuses: list[float] = []
         for row, written in enumerate(input_ids[:, self.prompt_length :].tolist()):
             article, tokens = row // rows_per_article, tuple(written)
             alive = tokens in self.prefixes[article] and self.end not in tokens

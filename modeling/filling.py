@@ -64,6 +64,8 @@ class BlankFiller:
         """Whether a capitalised fill would join a capitalised neighbour in a name that `source` lacks."""
         decode = self.processor.decode
         before, word, after = decode(tokens[:place]).split()[-1:], decode([token]), decode(tokens[place + 1 :])
+        if decode(tokens[:place]).lower() in self.processor.lexicon:
+            before = []  # An ordinary first word, such as "Why".
         pairs = [f"{name} {word}" for name in before if name[0].isupper() and name[-1].isalpha()]
         pairs += [f"{word} {name}" for name in WORD.findall(after)[:1] if after[0].isupper()]
         return word[0].isupper() and any(pair not in source for pair in pairs)

@@ -9,7 +9,6 @@ from torch.nn import functional as F
 from transformers import DynamicCache, EncoderDecoderCache
 from transformers.models.bart.modeling_bart import BartAttention
 
-
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 

@@ -63,7 +63,7 @@ class SSHGForConditionalGeneration(DeltaModel):
             )
         )
         config.backbone_revision = config.backbone_revision or getattr(self.backbone.config, "_commit_hash", None)
-        self.generation_config = GenerationConfig(num_beams=4, length_penalty=1.5, no_repeat_ngram_size=2)
+        self.generation_config = GenerationConfig(num_beams=6, length_penalty=1.5, no_repeat_ngram_size=2)
         self.generation_config.max_new_tokens = self.processor.max_headline_tokens
         original = {id(weight) for weight in self.backbone.parameters()}
 

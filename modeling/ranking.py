@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from ..processing import form
 
-LENGTH_EXPONENT = 1.0
-COVERAGE_WEIGHT = 6.0
-STYLE_WEIGHT = 0.1
-STYLE_CAP = 8.0
+PLAIN_COVERAGE_WEIGHT = 3.5
+STYLED_COVERAGE_WEIGHT = 1.5
+STYLE_WEIGHT = 0.08
+STYLE_CAP = 10.0
 SUPPORT_WEIGHT = 0.5
-LEAST_SUPPORT = 0.3
+LEAST_SUPPORT = 0.15
 REPEAT_COST = 0.3
 
 
@@ -23,7 +23,7 @@ class Candidate:
     template: str
     log_prob: float  # of the whole headline, under the style asked for
     coverage: float
-    plain_log_prob: float | None = None
+    plain_log_prob: float | None = None  # for styled candidates only
     support: float = 1.0
 
     @property
@@ -32,17 +32,21 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        fluency = self.log_prob / (len(self.tokens) + 1) ** LENGTH_EXPONENT
-        # Capped, because past a point "unlike a plain headline" only means "unlike the story".
-        style = 0.0 if self.plain_log_prob is None else min(self.log_prob - self.plain_log_prob, STYLE_CAP)
+        fluency = self.log_prob / (len(self.tokens) + 1)
         doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * form.repeated_words(self.text)
-        return fluency + COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * style + doubt
+        if self.plain_log_prob is None:
+            return fluency + doubt + PLAIN_COVERAGE_WEIGHT * self.coverage
+        # Capped, because past a point "unlike a plain headline" only means "unlike the story".
+        style = min(self.log_prob - self.plain_log_prob, STYLE_CAP)
+        return fluency + doubt + STYLED_COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * style
 
 
-def best_distinct(candidates: Iterable[Candidate], count: int, already: Sequence[Candidate] = ()) -> list[Candidate]:
-    """`already`, topped up to `count` with the best candidates that differ from the rest in more than one word."""
+def best_distinct(
+    candidates: Iterable[Candidate], count: int, apart: int, already: Sequence[Candidate] = ()
+) -> list[Candidate]:
+    """`already`, topped up to `count` with the best candidates that differ from the rest in `apart` words or more."""
     chosen = list(already)
     for candidate in sorted(candidates, key=lambda each: -each.score):
-        if len(chosen) < count and all(form.words_apart(candidate.text, other.text) > 1 for other in chosen):
+        if len(chosen) < count and all(form.words_apart(candidate.text, other.text) >= apart for other in chosen):
             chosen.append(candidate)
     return chosen

@@ -24,9 +24,11 @@ from .request import Headline, Request
 if TYPE_CHECKING:
     from .modeling_sshg import SSHGForConditionalGeneration
 
-STYLED_BEAMS = 6
+PLAIN_SALIENCE_BONUS = 4.0
+STYLED_SALIENCE_BONUS = 1.25  # More would crowd out the words that carry the style.
 WIDE_BEAMS = (12, 32)
-ROWS_AT_ONCE = 128
+ROWS_AT_ONCE = 192
+RIVAL_FILL_MARGIN = 2.0  # In nats. A second fill further behind is not worth ranking.
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Writer:
         self.model, self.processor, self.request = model, model.processor, request
         self.style_indices = [model.config.style_index(style) for style in request.styles]
         self.own_template = self.processor.template_ids(request.template) if request.template else None
+        self.apart = 1 if request.template else 2  # A template may have only one blank to differ in.
         self.memory = model.encode(input_ids, attention_mask)
         self.articles = self.processor.batch_decode(input_ids)
         # The caller's own words are theirs to answer for.
@@ -71,7 +74,7 @@ class Writer:
         for article in everyone:
             for style, voice in zip(self.request.styles, voices, strict=True):
                 own = styled.get(voice, {}).get(article, [])
-                chosen = best_distinct(plain.get(article, []), wanted, already=own)
+                chosen = best_distinct(plain.get(article, []), wanted, self.apart, already=own)
                 if len(chosen) < wanted:
                     raise ValueError(self._unmet(article, len(chosen)))
                 for each in chosen:
@@ -90,33 +93,35 @@ class Writer:
 
     def _searches(self, voice: int) -> Iterator[Search]:
         """The search asked for, then wider ones for the articles that it leaves short."""
-        request = self.request
-        usual = STYLED_BEAMS if voice else self.model.generation_config.num_beams
-        usual = 1 if request.search.get("do_sample") else max(usual, 3 * request.num_headlines)
-        yield Search(request.search.get("num_beams", usual))
+        request, wanted = self.request, self.request.num_headlines
+        bonus = STYLED_SALIENCE_BONUS if voice else PLAIN_SALIENCE_BONUS
+        usual = 1 if request.search.get("do_sample") else max(self.model.generation_config.num_beams, 3 * wanted)
+        yield Search(request.search.get("num_beams", usual), bonus)
         if self.own_template is None:
-            yield Search(max(WIDE_BEAMS[0], 5 * request.num_headlines), keyword_bonus=8.0)
+            wide, widest = max(WIDE_BEAMS[0], 5 * wanted), max(WIDE_BEAMS[1], 6 * wanted)
+            yield Search(wide, bonus / 2, keyword_bonus=8.0, blanks=0)
             if request.max_chars or request.keywords or not voice:
-                yield Search(max(WIDE_BEAMS[1], 6 * request.num_headlines), keyword_bonus=12.0, blanks=0)
+                yield Search(widest, 0.0, keyword_bonus=12.0, blanks=0)
             if not voice and not request.max_chars:
-                yield Search(max(WIDE_BEAMS[0], 6 * request.num_headlines), 12.0, blanks=0, last_resort=True)
+                yield Search(wide, bonus, keyword_bonus=12.0, blanks=0, last_resort=True)
 
     def _find(self, voice: int, articles: list[int]) -> dict[int, list[Candidate]]:
         """Up to `num_headlines` for each of `articles`, in one style."""
         wanted = self.request.num_headlines
         pools: dict[int, list[Candidate]] = {article: [] for article in articles}
 
-        def passed(article: int) -> list[Candidate]:
-            return best_distinct([each for each in pools[article] if each.is_supported], wanted)
+        def best(article: int, allow_doubtful: bool) -> list[Candidate]:
+            sound = best_distinct([each for each in pools[article] if each.is_supported], wanted, self.apart)
+            return best_distinct(pools[article], wanted, self.apart, sound) if allow_doubtful else sound
 
-        for search in self._searches(voice):
-            short = [article for article in articles if len(passed(article)) < wanted]
+        # Plain has nothing to fall back on, so after two searches its least doubtful candidates stand in.
+        for attempt, search in enumerate(self._searches(voice)):
+            short = [article for article in articles if len(best(article, not voice and attempt >= 2)) < wanted]
             step = max(1, ROWS_AT_ONCE // search.beams)
             for start in range(0, len(short), step):
                 for candidate in self.candidates(voice, short[start : start + step], search):
                     pools[candidate.article].append(candidate)
-        # Plain has nothing to fall back on, so there the least doubtful candidates stand in.
-        return {a: passed(a) if voice else best_distinct(pools[a], wanted, already=passed(a)) for a in articles}
+        return {article: best(article, allow_doubtful=not voice) for article in articles}
 
     def candidates(self, voice: int, articles: list[int], search: Search) -> list[Candidate]:
         """The well-formed headlines that one search finds, with the figures that rank them."""
@@ -179,10 +184,13 @@ class Writer:
             padded = processor.pad_targets([template.tokens for template in open_ones]).to(memory.mask.device)
             logits = self.model.insertion_logits(memory, padded).cpu()
 
-        ways = 1 if self.own_template is None else 16 * self.request.num_headlines
+        ways = 2 if self.own_template is None else 16 * self.request.num_headlines
         for template, own_logits in zip(templates, logits.split(counts), strict=True):
             source = self.sources[template.article]
-            for tokens, log_prob in self.filler.fill(template.tokens, own_logits, source, ways):
+            fills = self.filler.fill(template.tokens, own_logits, source, ways)
+            for tokens, log_prob in fills:
+                if self.own_template is None and log_prob < fills[0][1] - RIVAL_FILL_MARGIN:
+                    continue
                 text, shown = processor.decode(tokens), processor.decode(template.tokens)
                 coverage = self.saliences[template.article].coverage(text)
                 yield Candidate(template.article, tokens, text, shown, template.log_prob + log_prob, coverage)

@@ -54,7 +54,8 @@ def _story_lines(lines: list[str]) -> list[str]:
     """The lines from the first full sentence on, without bylines, date lines, captions and menus."""
     lengths = sorted(len(line) for line in lines if line)
     width = lengths[-1]
-    paragraphs, continued = [], False
+    paragraphs: list[str] = []
+    continued = False
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         # A wrapped sentence may itself begin "By Monday, ...", so it is furniture only if nothing continues it.
         runs_on = following[:1].islower() or (_is_wrapped(line, following, width) and line.endswith(","))

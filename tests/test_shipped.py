@@ -66,6 +66,7 @@ def test_a_template_is_filled_from_the_article(shipped):
     results = shipped(BUSINESS, template="Why [noun] matters", num_headlines=2)
     fills = [re.fullmatch(r"Why (\w+) matters", text)[1] for text in texts(results)]
     assert len(set(fills)) == 2 and all(fill in BUSINESS for fill in fills)
+    assert texts(shipped(BUSINESS, template="Why [noun] raised its forecast")) == ["Why Nintendo raised its forecast"]
 
 
 def test_sampling_passes_through(shipped):

@@ -123,7 +123,9 @@ def measure(
             for style in (style for style in styles if style in examples and style != PLAIN):
                 table[style][f"{name}, {kind}: in style %"] = _percent(judge.in_style(texts[style], style))
                 if PLAIN in texts:
-                    table[style][f"{name}, {kind}: plain taken for it %"] = _percent(judge.in_style(texts[PLAIN], style))
+                    table[style][f"{name}, {kind}: plain taken for it %"] = _percent(
+                        judge.in_style(texts[PLAIN], style)
+                    )
     return table
 
 
