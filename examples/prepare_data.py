@@ -149,6 +149,7 @@ class Preparation:
         corpora = {style: (self.data / f"styles/{style}.txt").read_text("utf-8").splitlines() for style in styles}
         self.write("corpus", [{"headline": line, "style": style} for style in styles for line in corpora[style]])
         light = [story for story in stories if not story["sober"]]
+        self.write("fluency", [self.pair(row["article"], row["headline"]) for row in self.pairs[:1500]])
         self.write("same_story", [{"headline": story[style], "style": style} for story in light for style in styles])
 
     def write_held_out(self) -> None:

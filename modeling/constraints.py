@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor
 
+from ..processing import form
 from ..processing.processor import HeadlineProcessor
 from ..processing.salient_words import Salience
 from ..processing.spelling import BLANK, SPACE, Speller, to_bytes
@@ -30,6 +31,10 @@ class Search:
     keyword_bonus: float = 5.0
     blanks: int = 1  # With more, beam search puts off every hard word, and fills made side by side cannot agree.
     last_resort: bool = False
+
+
+def _is_bare(text: str, last_piece: str) -> bool:
+    return last_piece.removeprefix(SPACE).isalnum() and not form.has_doubled_word(text.replace(SPACE, " "), "")
 
 
 class TemplateConstraints(LogitsProcessor):
@@ -76,7 +81,12 @@ class TemplateConstraints(LogitsProcessor):
     def _extend(self, speller: Speller, text: str, token: int) -> str | None:
         """`text` with one more piece, or `None` if that piece may not follow."""
         piece = SPACE + BLANK if token >= self.first_blank else self.pieces[token]
-        return text + piece if speller.may_follow(text, piece) else None
+        if not speller.may_follow(text, piece):
+            return None
+        # The last search must not be lost to a stray quotation mark or a stutter.
+        if self.search.last_resort and not _is_bare(text + piece, piece):
+            return None
+        return text + piece
 
     def _allowed(self, article: int, tokens: tuple[int, ...], ranked: list[int], log_probs: Tensor) -> dict[int, float]:
         """The pieces that may follow `tokens`, each with the bonus it gets."""
@@ -84,6 +94,8 @@ class TemplateConstraints(LogitsProcessor):
         text, log_prob = prefixes[tokens]
         going_on, beginning = self._keyword_steps(tokens, text)
         may_end = bool(text) and not beginning and speller.is_whole(text)
+        if self.search.last_resort:
+            may_end = may_end and not form.is_unfinished(text.replace(SPACE, " "))
         if may_end and self.search.last_resort and len(tokens) >= self.max_tokens // 2:
             ranked = [self.end]
 

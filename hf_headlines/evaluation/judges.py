@@ -23,7 +23,7 @@ from ..modeling.configuration_sshg import PLAIN
 
 BATCH = 32
 MAX_TOKENS = 32
-NEURAL_ROWS_PER_STYLE = 800
+NEURAL_ROWS_PER_STYLE = 600
 
 
 def _neutral(headline: str) -> str:
