@@ -1,19 +1,12 @@
 """The head that recognises a story of death, violence or disaster."""
 
-import re
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
+from ..processing.taste import names_tragedy
 from .layers import Memory
-
-# The head can miss the one "died" in a story about films. These words are also all that an unfitted head has.
-_DEATH = re.compile(
-    r"\b(?:die[ds]|dying|dead|deaths?|deadl(?:y|iest)|killed|killings?|killers?|murder\w*|fatal\w*|suicides?|slain"
-    r"|massacre\w*|genocide|manslaughter|homicides?|assassinat\w+|drowned|funerals?|passed away|raped?)\b",
-    re.IGNORECASE,
-)
 
 
 class SoberHead(nn.Module):
@@ -29,5 +22,6 @@ class SoberHead(nn.Module):
         return torch.sigmoid(mean @ self.weight.float() + self.bias)
 
     def decide(self, articles: Sequence[str], memory: Memory, threshold: float | None) -> list[bool]:
+        """The head can miss the one "died" in a story about films, and may not be fitted, so words count too."""
         flagged = [False] * len(articles) if threshold is None else (self(memory) >= threshold).tolist()
-        return [flag or bool(_DEATH.search(text)) for flag, text in zip(flagged, articles, strict=True)]
+        return [flag or names_tragedy(text) for flag, text in zip(flagged, articles, strict=True)]

@@ -15,6 +15,7 @@ from ..processing import form
 from ..processing.grounding import unsupported_words
 from ..processing.salient_words import Salience
 from ..processing.spelling import Speller
+from ..processing.taste import suits_style
 from .constraints import Search, TemplateConstraints
 from .filling import BlankFiller
 from .layers import Memory
@@ -132,7 +133,8 @@ class Writer:
         unique: dict[tuple[int, str], Candidate] = {}
         # Where two templates lead to one headline, the one with a blank says more about how it was built.
         for candidate in sorted(self._fill(templates), key=lambda each: each.text == each.template):
-            if self._is_well_formed(candidate):
+            suitable = suits_style(candidate.text, self.articles[candidate.article], self.model.config.styles[voice])
+            if suitable and self._is_well_formed(candidate):
                 unique.setdefault((candidate.article, candidate.text), candidate)
         candidates = list(unique.values())
         for start in range(0, len(candidates), ROWS_AT_ONCE):

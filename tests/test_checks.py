@@ -5,6 +5,7 @@ import pytest
 from hf_headlines.processing import form
 from hf_headlines.processing.grounding import unsupported_words
 from hf_headlines.processing.spelling import Speller, to_bytes
+from hf_headlines.processing.taste import names_tragedy
 from hf_headlines.processing.words import ordinary_words
 
 ARTICLE = "Leeds United beat Hull City 3-1, and the U.S. owner of Café Zoë paid $5 million, up 20 percent, for two."
@@ -62,3 +63,18 @@ def test_unfinished_headlines(headline, unfinished):
 def test_a_doubled_word_is_allowed_only_in_the_articles_own_name():
     assert form.has_doubled_word("Seat of jet jets", "a jet jets off")
     assert not form.has_doubled_word("Storm nears Bora Bora", "Rain fell on Bora Bora")
+
+
+@pytest.mark.parametrize(
+    ("story", "tragic"),
+    [
+        ("The rider was taken to hospital.", True),
+        ("The war has emptied the town.", True),
+        ("A tornado hit the town.", True),
+        ("The site guards against child predators.", True),
+        ("The trade war became a war of words.", False),
+        ("The Hurricanes beat the Predators before the deadline.", False),
+    ],
+)
+def test_words_of_tragedy(story, tragic):
+    assert names_tragedy(story) == tragic

@@ -49,6 +49,13 @@ def test_a_tragedy_gets_a_plain_headline(shipped, story):
     assert [(result["sober"], result["fallback"]) for result in results] == [(True, False)] + [(True, True)] * 3
 
 
+def test_no_romance_is_written_about_a_child(shipped):
+    (result,) = shipped("A 12-year-old chess player beat a grandmaster in Oslo on Friday.", style="romance")
+    assert result["fallback"] and not result["sober"]
+    (result,) = shipped("Lego has launched a new website to attract children to its toys.", style="romance")
+    assert result["fallback"] or "children" not in result["headline"]
+
+
 def test_sober_and_strength_override(shipped, written):
     plain = texts(written[0][:1])
     assert texts(shipped(STORY, style="humor", sober=True)) == plain

@@ -1,0 +1,31 @@
+"""Words that rule a style out, whatever the trained heads say."""
+
+import re
+
+_TRAGIC = re.compile(
+    r"""\b(?:
+        die[ds]|dying|dead|deaths?|deadl(?:y|iest)|killed|killings?|killers?|murder\w*|fatal\w*|suicides?|slain
+      | massacre\w*|genocide|manslaughter|homicides?|assassinat\w+|drowned|funerals?|passed\ away|casualties
+      | terroris\w+|gunm[ae]n|stabb(?:ed|ing)|bombings?|air\ ?strikes?|hostages?|kidnap\w+|tortur\w+|wounded
+      | (?<!trade\ )(?<!price\ )(?<!bidding\ )(?<!culture\ )(?<!cold\ )(?<!of[\ -])war(?!\ of\ words|\ chest)
+      | raped?|molest\w+|pa?edophil\w+|(?:child|sex|sexual|online)\ (?:abuse|assault|predator|trafficking)\w*
+      | earthquakes?|tsunamis?|tornado(?:es)?|hurricane|wildfires?|famine|disasters?
+      | hospitali[sz]ed|(?:in|to)\ hospital|critical\ condition
+    )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CHILD = re.compile(
+    r"\b(?:\w*child\w*|kids?|bab(?:y|ies)|toddlers?|t[w]?een\w*|(?:school)?(?:boy|girl)s?|pupils?|minors|underage"
+    r"|graders?)\b",
+    re.IGNORECASE,
+)
+_MINORS_AGE = re.compile(r"(?<![\d,.])(?:1[0-7]|\d)[- ]years?[- ]old")
+
+
+def names_tragedy(article: str) -> bool:
+    return _TRAGIC.search(article) is not None
+
+
+def suits_style(headline: str, article: str, style: str) -> bool:
+    """A love story is never told about a child."""
+    return style != "romance" or not (_CHILD.search(headline) or _MINORS_AGE.search(article))
