@@ -74,3 +74,10 @@ def test_evaluate_measures_and_saves(run, tmp_path):
     table = json.loads(run("evaluate", "rows.jsonl", *styles, "--json", "--save", "saved.jsonl")[1])
     assert table["plain"]["R-1"] == 100 > table["humor"]["R-1"] and table["plain"]["all styles differ %"] == 100
     assert main(["evaluate", "saved.jsonl"]) == 0
+
+
+def test_evaluate_names_an_unusable_row_before_writing(run, tmp_path):
+    rows = [ROWS[0], {"article": "Hello", "headline": "Hello"}]
+    (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    code, _, err = run("evaluate", "rows.jsonl")
+    assert code == 1 and "Row 2: The article is too short" in err and "Writing" not in err

@@ -49,6 +49,10 @@ def test_a_tragedy_gets_a_plain_headline(shipped, story):
     assert [(result["sober"], result["fallback"]) for result in results] == [(True, False)] + [(True, True)] * 3
 
 
+def test_a_stray_quotation_mark_in_every_candidate_still_leaves_a_headline(shipped):
+    assert shipped("O' Leary and O' Neill sold O' Brien's bakery to O' Hara on Monday.")[0]["headline"]
+
+
 def test_no_romance_is_written_about_a_child(shipped):
     (result,) = shipped("A 12-year-old chess player beat a grandmaster in Oslo on Friday.", style="romance")
     assert result["fallback"] and not result["sober"]

@@ -54,6 +54,11 @@ def read_judge_rows(paths: Sequence[Path]) -> dict[str, Examples]:
 def write_headlines(pipe: Any, rows: list[Row], styles: list[str], blanks: bool = True) -> None:
     """Add `written` to each row: the pipeline's results with default settings, and their unsupported words."""
     processor = pipe.model.processor
+    for number, row in enumerate(rows, start=1):  # Now, rather than after an hour of writing.
+        try:
+            processor(row["article"])
+        except ValueError as error:
+            raise ValueError(f"Row {number}: {error}") from None
     options = {} if blanks else {"suppress_tokens": processor.blank_ids}
     ordered = sorted(rows, key=lambda row: len(row["article"]))
     for start in tqdm(range(0, len(rows), BATCH), desc="Writing", unit="batch"):
