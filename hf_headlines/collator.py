@@ -48,7 +48,8 @@ class SSHGCollator:
 class SimilarLengthSampler(Sampler[int]):
     """Shuffles whole batches of rows that need little padding, and keeps an article's rows together."""
 
-    def __init__(self, articles: Sequence[str], headlines: Sequence[str], batch_size: int, seed: int) -> None:
+    def __init__(self, rows: Any, batch_size: int, seed: int) -> None:
+        articles, headlines = list(rows["article"]), list(rows["headline"])
         groups: dict[str | int, list[int]] = {}
         for row, article in enumerate(articles):
             groups.setdefault(article or row, []).append(row)

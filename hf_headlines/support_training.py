@@ -41,9 +41,7 @@ class SupportTrainer(Trainer):
         super().__init__(model, replace(args, remove_unused_columns=False), _Collator(model.processor), rows)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
-        rows: Any = self.train_dataset
-        articles, headlines = list(rows["article"]), list(rows["headline"])
-        return SimilarLengthSampler(articles, headlines, self.args.train_batch_size, self.args.seed)
+        return SimilarLengthSampler(self.train_dataset, self.args.train_batch_size, self.args.seed)
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None

@@ -82,8 +82,7 @@ class SSHGTrainer(Trainer):
 
     def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
         rows: Any = self.train_dataset if train_dataset is None else train_dataset
-        articles, headlines = list(rows["article"]), list(rows["headline"])
-        return SimilarLengthSampler(articles, headlines, self.args.train_batch_size, self.args.seed)
+        return SimilarLengthSampler(rows, self.args.train_batch_size, self.args.seed)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         if isinstance(eval_dataset, Dataset):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ..processing.form import words_of
 from ..processing.grounding import is_number_word
 from ..processing.processor import HeadlineProcessor
 from ..processing.tagging import BLANK_TYPES
@@ -63,14 +64,14 @@ class BlankFiller:
     def _makes_up_name(self, tokens: list[int], place: int, token: int, source: str) -> bool:
         """Whether a capitalised fill would join a capitalised neighbour in a name that `source` lacks."""
         decode = self.processor.decode
-        before, word, after = decode(tokens[:place]).split()[-1:], decode([token]), decode(tokens[place + 1 :])
-        if decode(tokens[:place]).lower() in self.processor.lexicon:
-            before = []  # An ordinary first word, such as "Why".
+        start, word, after = decode(tokens[:place]), decode([token]), decode(tokens[place + 1 :])
+        # An ordinary first word, such as "Why", is no name.
+        before = [] if start.lower() in self.processor.lexicon else start.split()[-1:]
         pairs = [f"{name} {word}" for name in before if name[0].isupper() and name[-1].isalpha()]
         pairs += [f"{word} {name}" for name in WORD.findall(after)[:1] if after[0].isupper()]
         return word[0].isupper() and any(pair not in source for pair in pairs)
 
     def _has_word(self, tokens: list[int], token: int) -> bool:
         written = self.processor.decode([each for each in tokens if each < self.first_blank])
-        stems = {fold(word).removesuffix("s") for word in WORD.findall(written)}
+        stems = {word.removesuffix("s") for word in words_of(written)}
         return fold(self.processor.decode([token])).removesuffix("s") in stems

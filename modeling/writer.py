@@ -120,11 +120,11 @@ class Writer:
             short = [article for article in articles if len(best(article, not voice and attempt >= 2)) < wanted]
             step = max(1, ROWS_AT_ONCE // search.beams)
             for start in range(0, len(short), step):
-                for candidate in self.candidates(voice, short[start : start + step], search):
+                for candidate in self._candidates(voice, short[start : start + step], search):
                     pools[candidate.article].append(candidate)
         return {article: best(article, allow_doubtful=not voice) for article in articles}
 
-    def candidates(self, voice: int, articles: list[int], search: Search) -> list[Candidate]:
+    def _candidates(self, voice: int, articles: list[int], search: Search) -> list[Candidate]:
         """The well-formed headlines that one search finds, with the figures that rank them."""
         if self.own_template is None:
             templates = self._search(voice, articles, search)
