@@ -7,7 +7,6 @@ import argparse
 import json
 import lzma
 import re
-from collections import defaultdict
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,8 +15,8 @@ from casing import Truecaser, detokenise
 from flips import Flipper
 
 from hf_headlines.processing.cleaning import clean_article
-from hf_headlines.processing.grounding import is_title_case, unsupported_words
-from hf_headlines.processing.words import WORD, ordinary_words
+from hf_headlines.processing.grounding import is_title_case, stated_share, unsupported_words
+from hf_headlines.processing.words import ordinary_words
 
 Row = dict[str, Any]
 
@@ -29,7 +28,6 @@ GENERAL_QUOTAS = {
     "allsides": 800, "nyt_world": 400, "bbc2005": 250, "newser": 250,
 }  # fmt: skip
 CLOSING_QUOTAS = {"cnn_highlights": 300, "rss2022": 500, "nyt": 300, "allsides": 150, "nyt_world": 100}
-FLIPPED_STORIES = 2600
 FLIP_WEIGHTS = {"role": 4, "direction": 4, "negation": 1.5, "number": 2, "name": 2}  # Rarer kinds weigh more.
 NOT_A_HEADLINE = re.compile(r"\||\s[-–—]\s|\.\.\.|\b(live|video|review|podcast|briefing|opinion|watch)\b", re.I)
 
@@ -44,10 +42,7 @@ def opening(article: str) -> str:
 
 
 def support(row: Row) -> float:
-    """The share of a headline's longer words whose first five letters occur in what the model reads."""
-    stems = [word[:5].lower() for word in WORD.findall(row["headline"]) if len(word) > 3]
-    stated = {word[:5].lower() for word in WORD.findall(opening(row["article"]))}
-    return sum(stem in stated for stem in stems) / max(len(stems), 1)
+    return stated_share(row["headline"], opening(row["article"]))
 
 
 class Preparation:
@@ -96,7 +91,7 @@ class Preparation:
     def cnn_nyt(self, split: str) -> list[Row]:
         rows = read(self.data / f"cnn_nyt/{split}.jsonl.xz")
         pairs = [self.pair(self.truecaser.recase(detokenise(r["article"])), detokenise(r["headline"])) for r in rows]
-        return pairs if split == "train" else [{"id": r["id"], **pair} for r, pair in zip(rows, pairs, strict=True)]
+        return [{"id": row["id"], **pair} for row, pair in zip(rows, pairs, strict=True)]
 
     def styled(self, stories: list[Row]) -> list[Row]:
         rows = []
@@ -106,11 +101,11 @@ class Preparation:
                 rows += [self.pair(story["article"], story[style], style) for style in STYLES if style in story]
         return [row for row in rows if self.invents_nothing(row)]
 
-    def with_articles(self, name: str, sources: list[Row], real_headline: str = "plain") -> list[Row]:
+    def with_articles(self, name: str, sources: list[Row]) -> list[Row]:
         """Rows of `examples/data`, which hold no publisher's text, joined to their stories by id."""
         by_id = {source["id"]: source for source in sources}
         return [
-            {**row, "article": by_id[row["id"]]["article"], real_headline: by_id[row["id"]]["headline"]}
+            {**row, "article": by_id[row["id"]]["article"], "headline": by_id[row["id"]]["headline"]}
             for row in read(OWN_DATA / name)
         ]
 
@@ -118,31 +113,46 @@ class Preparation:
         lines = (self.data / f"styles/{style}.txt").read_text(encoding="utf-8").splitlines()
         return [self.pair("", line, style) for line in Random(0).sample(lines, 1000)]
 
-    def write_support_rows(self, humor: list[Row], styled: list[Row]) -> None:
-        """True headlines beside planted flips of them, and a model's own candidates with their labels."""
-        rng, true = Random(0), defaultdict(list)
-        for row in humor:
-            true[row["article"]] += [row["headline"].rpartition(", ")[0], row["headline"]]
-        for row in styled:
-            if row["article"] in true and row["style"] != "humor":
-                true[row["article"]].append(row["headline"])
-        flipper, planted = Flipper(self.lexicon, rng), []
-        for article in rng.sample(sorted(true), FLIPPED_STORIES):
-            for headline in rng.sample(true[article], 2):
-                if len(headline.split()) > 3 and (flips := flipper.flips(headline, opening(article))):
-                    kind = rng.choices(list(flips), [FLIP_WEIGHTS[kind] for kind in flips])[0]
-                    planted += [{"article": article, "headline": headline, "supported": True}]
-                    planted += [{"article": article, "headline": flips[kind], "supported": False}]
-        self.write("flips", planted)
+    def faithful(self, stories: list[Row]) -> list[Row]:
+        rows = [
+            {"article": opening(story["article"]), "headline": story[style], "style": style}
+            for story in stories
+            for style in ("plain", *STYLES)
+            if style in story
+        ]
+        return [row for row in rows if self.invents_nothing(row)]
 
+    def flips(self, stories: list[Row]) -> list[Row]:
+        """True headlines beside false forms of them: one model-written, and one planted by rule."""
+        rng, rows = Random(0), []
+        flipper = Flipper(self.lexicon, rng)
+        for story in stories:
+            article, plain = opening(story["article"]), story["plain"]
+            # Some pairs get a comic or romantic turn, or the scorer would learn that a styled headline is always true.
+            clause, comma, turn = story.get(rng.choice(["plain", "humor", "romance"]), "").partition(", ")
+            ending = comma + turn if turn and turn not in plain and rng.random() < 0.4 else ""
+            pairs = [(plain + ending, story["flipped"] + ending)]
+            other = story.get("clickbait", plain) if rng.random() < 0.25 else clause or plain
+            if flips := flipper.flips(other, article):
+                pairs.append((other, flips[rng.choices(list(flips), [FLIP_WEIGHTS[kind] for kind in flips])[0]]))
+            for true, false in pairs:
+                rows.append({"article": article, "headline": true, "supported": True, "corrected": ""})
+                rows.append({"article": article, "headline": false, "supported": False, "corrected": true})
+        return rows
+
+    def write_support_rows(self, stories: list[Row], sources: list[Row]) -> None:
+        """Flips, with a share held out as dev, and the model's own candidates with their labels."""
+        flips = self.flips(stories)
+        held_out = set(sorted({row["article"] for row in flips})[::25])
+        self.write("flips.dev", [row for row in flips if row["article"] in held_out])
+        self.write("flips", kept := [row for row in flips if row["article"] not in held_out])
+        self.write("some_flips", kept[:12_000])
         judged = [
             {"article": clean_article(row["article"], self.lexicon), "headline": row["candidate"]}
-            | {"supported": row["label"] == "ok", "style": row["style"]}
-            for row in self.with_articles("support.train.jsonl", self.pairs)
+            | {"supported": row["label"] == "ok", "corrected": "", "style": row["style"]}
+            for row in self.with_articles("support.train.jsonl", sources)
         ]
-        held_out = set(sorted({row["article"] for row in judged})[::8])
-        self.write("candidates", [row for row in judged if row["article"] not in held_out])
-        self.write("candidates.dev", [row for row in judged if row["article"] in held_out])
+        self.write("candidates", judged)
 
     def write_judge_rows(self, stories: list[Row]) -> None:
         styles = ("plain", *STYLES)
@@ -160,13 +170,15 @@ class Preparation:
         short, full = (read(self.data / f"pairs/{name}.dev.jsonl.xz") for name in ("short", "full"))
         self.write("stories.dev", Random(0).sample(short, 90) + Random(0).sample(full, 40))
         tests = [row for name in ("short", "full") for row in read(self.data / f"pairs/{name}.test.jsonl.xz")]
-        self.write("stories.test", self.with_articles("sober.test.jsonl", tests + cnn_nyt["test"], "headline"))
+        self.write("stories.test", self.with_articles("sober.test.jsonl", tests + cnn_nyt["test"]))
+        self.write("flips.test", self.with_articles("flips.test.jsonl", tests + cnn_nyt["test"]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path)
+    parser.add_argument("--all-pairs", action="store_true", help="put every well-supported pair in general.jsonl")
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)
     prepare = Preparation(args.data, args.output)
@@ -177,17 +189,26 @@ def main() -> None:
     prepare.write("styled", prepare.styled(stories))
     prepare.write("styled_plain", [row for row in plain if prepare.well_supported(row)])
     abstracts = prepare.cnn_nyt("train")
-    prepare.write("closing", [row for row in abstracts if prepare.usable_abstract(row)] + prepare.draw(CLOSING_QUOTAS))
-    prepare.write("general", prepare.draw(GENERAL_QUOTAS))
-    prepare.write("unpaired", [row for style in STYLES for row in prepare.unpaired(style)])
+    closing = [row for row in abstracts if prepare.usable_abstract(row)] + prepare.draw(CLOSING_QUOTAS)
+    prepare.write("closing", closing)
+    prepare.write("editors", [row for row in closing if support(row) >= 0.5 and len(row["headline"].split()) >= 5])
+    quotas = dict.fromkeys(GENERAL_QUOTAS, len(prepare.pairs)) if args.all_pairs else GENERAL_QUOTAS
+    general, unpaired = prepare.draw(quotas), {style: prepare.unpaired(style) for style in STYLES}
+    prepare.write("general", general)
+    prepare.write("unpaired", [row for rows in unpaired.values() for row in rows])
+    prepare.write("ablation_pairs", general[:960])
+    for style, rows in unpaired.items():
+        prepare.write(f"ablation_{style}", rows[:320])
     more_stories = prepare.with_articles("styled.train.jsonl", prepare.pairs)
     prepare.write("styled_more", prepare.styled(more_stories))
-    humor = prepare.styled(prepare.with_articles("humor.train.jsonl", prepare.pairs))
-    prepare.write("humor", humor)
-    prepare.write_support_rows(humor, prepare.styled(stories + more_stories))
-    labelled = [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories]
-    prepare.write("sober", labelled)
-    prepare.write("salience", abstracts + [prepare.pair(opening(s["article"]), s["plain"]) for s in more_stories])
+    prepare.write("humor", prepare.styled(prepare.with_articles("humor.train.jsonl", prepare.pairs)))
+    rewritten = prepare.with_articles("faithful.train.jsonl", prepare.pairs + abstracts)
+    prepare.write("faithful_first", prepare.faithful(rewritten[:3100]))
+    prepare.write("faithful_second", prepare.faithful(rewritten[3100:]))
+    prepare.write("fills", prepare.faithful(rewritten[:1200])[::2])
+    prepare.write_support_rows(rewritten, prepare.pairs + abstracts)
+    prepare.write("sober", [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories])
+    prepare.write("salience", abstracts + [prepare.pair(opening(s["article"]), s["headline"]) for s in more_stories])
     prepare.write_judge_rows(stories)
     prepare.write_held_out()
 

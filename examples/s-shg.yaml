@@ -39,21 +39,48 @@ stages:
     stylistic_weight: 1.0
     arguments: {learning_rate: 8.0e-4}
 
-  - name: humor  # A true clause and a comic turn: a shape that a small model can learn without garbling the news.
+  - name: humor
     train: [humor.jsonl]
     train_only: [humor]
     stylistic_weight: 1.0
     arguments: {learning_rate: 8.0e-4, num_train_epochs: 2}
 
+  - name: faithful_first  # Model-written headlines that say only what the opening says, in all four styles.
+    train: [faithful_first.jsonl]
+    stylistic_weight: 1.0
+    arguments:
+      {learning_rate: 6.0e-4, lr_scheduler_type: constant_with_warmup, warmup_steps: 10, per_device_train_batch_size: 48}
+
+  - name: faithful_second
+    train: [faithful_second.jsonl]
+    stylistic_weight: 1.0
+    arguments: {learning_rate: 5.0e-4, warmup_steps: 5, per_device_train_batch_size: 48}
+
+  - name: fills  # The insertion decoder catches up with the shared weights.
+    train: [fills.jsonl]
+    train_only: [insertion]
+    arguments: {learning_rate: 5.0e-4, warmup_steps: 5, per_device_train_batch_size: 48}
+
+  - name: editors  # Plain alone goes back to real headlines, for an editor's choice of words.
+    train: [editors.jsonl]
+    add_adapters: [plain]
+    train_only: [plain]
+    stylistic_weight: 1.0
+    arguments: {learning_rate: 4.0e-4, warmup_steps: 5}
+
   - name: flips  # The support scorer: planted falsehoods first,
     train: [flips.jsonl]
     support_rank: 24
-    arguments: {learning_rate: 6.0e-4, lr_scheduler_type: constant_with_warmup}
+    arguments:
+      learning_rate: 8.0e-4
+      lr_scheduler_type: cosine_with_min_lr
+      lr_scheduler_kwargs: {min_lr_rate: 0.4}
+      per_device_train_batch_size: 64
 
-  - name: candidates  # then the mistakes that the model really makes.
-    train: [candidates.jsonl]
+  - name: candidates  # then the mistakes that the model really makes, with enough flips not to forget them.
+    train: [candidates.jsonl, some_flips.jsonl]
     support_rank: 24
-    arguments: {learning_rate: 4.0e-4, num_train_epochs: 2}
+    arguments: {learning_rate: 6.0e-4, per_device_train_batch_size: 64}
 
 sober: sober.jsonl
 salience: salience.jsonl

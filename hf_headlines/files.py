@@ -1,16 +1,22 @@
-"""Read the files that users hand to the command line."""
+"""Read the text files that users hand to the command line."""
 
+import hashlib
 import sys
 from pathlib import Path
-from typing import Any
 
-from charset_normalizer import from_bytes
-from datasets import concatenate_datasets, load_dataset
-from datasets.exceptions import DatasetGenerationError
+from charset_normalizer import CharsetMatch, from_bytes
 
 from .processing.cleaning import MAX_CHARACTERS
 
+ENCODINGS = "UTF-8, UTF-16 or Windows-1252"
 _MAX_BYTES = 4 * MAX_CHARACTERS
+
+
+def decoded(data: bytes, name: str | Path) -> CharsetMatch:
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5).best()
+    if text is None or "\0" in str(text):
+        raise ValueError(f"{name} is not plain text in {ENCODINGS}.")
+    return text
 
 
 def read_article(name: str) -> str:
@@ -22,22 +28,9 @@ def read_article(name: str) -> str:
             data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise ValueError(f"The article is over the limit of {MAX_CHARACTERS:,} characters.")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5).best()
-    if text is None or "\0" in str(text):
-        raise ValueError(f"{name} is not plain text in UTF-8, UTF-16 or Windows-1252.")
-    return str(text)
+    return str(decoded(data, name))
 
 
-def read_rows(*paths: Path, columns: tuple[str, ...] = ()) -> Any:
-    """JSON Lines files, compressed or not, as one dataset that has `columns`."""
-    parts = []
-    for path in paths:
-        if not path.is_file() or not path.stat().st_size:
-            raise ValueError(f"{path} is missing or empty.")
-        try:
-            parts.append(load_dataset("json", data_files=str(path), split="train"))
-        except (DatasetGenerationError, ValueError) as error:
-            raise ValueError(f"{path} is not JSON Lines, one object a line.") from error
-        if missing := set(columns) - set(parts[-1].column_names):
-            raise ValueError(f"{path} needs the column {min(missing)!r}, but has {parts[-1].column_names}.")
-    return concatenate_datasets(parts)
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

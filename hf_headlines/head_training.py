@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_predict
 from torch import Tensor
 from torch.nn import functional as F
 
-from .modeling.modeling_sshg import SSHGForConditionalGeneration
+from .modeling.voiced import VoicedModel
 from .processing.salient_words import stems_of
 
 FOLDS = 5
@@ -18,18 +18,16 @@ SALIENCE_EPOCHS = 3
 
 
 @torch.no_grad()
-def _encoded(model: SSHGForConditionalGeneration, articles: Sequence[str]) -> Iterator[tuple[int, list[int], Tensor]]:
-    """Each article's row number, token ids and states (tokens, width), shortest first."""
+def _encoded(model: VoicedModel, articles: Sequence[str]) -> Iterator[tuple[int, list[int], Tensor]]:
+    """Each article's row number, token ids and states (tokens, width)."""
     ids = [model.processor.article_ids(article) for article in articles]
-    order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
-    for start in range(0, len(order), 32):
-        rows = order[start : start + 32]
-        batch = model.processor.pad([ids[row] for row in rows]).to(model.device)
-        for row, states in zip(rows, model.backbone.model.encoder(**batch).last_hidden_state.cpu(), strict=True):
-            yield row, ids[row], states[: len(ids[row])]
+    for start in range(0, len(ids), 12):
+        rows = range(start, min(start + 12, len(ids)))
+        own = [ids[row] for row in rows]
+        yield from zip(rows, own, model.runtime.encoder.states(own).cpu().split([*map(len, own)]), strict=True)
 
 
-def fit_sober_head(model: SSHGForConditionalGeneration, rows: Dataset, false_alarms: float = 0.13) -> None:
+def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.13) -> None:
     """Train on `article` and `sober` columns. The threshold flags `false_alarms` of other stories, cross-validated."""
     labels = np.array([bool(sober) for sober in rows["sober"]])
     if min(labels.sum(), (~labels).sum()) < FOLDS:
@@ -45,7 +43,7 @@ def fit_sober_head(model: SSHGForConditionalGeneration, rows: Dataset, false_ala
     model.config.sober_threshold = round(float(np.quantile(held_out[~labels], 1 - false_alarms)), 4)
 
 
-def fit_salience_head(model: SSHGForConditionalGeneration, rows: Dataset) -> None:
+def fit_salience_head(model: VoicedModel, rows: Dataset) -> None:
     """Train on `article` and `headline` columns. A word is positive if the headline has its stem."""
     head = model.add_salience_head()
     headlines, vocabulary, inputs, targets = list(rows["headline"]), model.processor.vocabulary, [], []

@@ -1,18 +1,29 @@
 """Train the support scorer, which tells sound headlines from false or garbled ones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Any
 
 import torch
 from datasets import Dataset
-from torch.nn import functional as F
-from transformers import Trainer, TrainingArguments
+from torch.nn.utils.rnn import pad_sequence
+from transformers import TrainingArguments
 
-from .collator import SimilarLengthSampler
-from .modeling.modeling_sshg import SSHGForConditionalGeneration
+from .base_trainer import HeadlineTrainer
+from .modeling.voiced import VoicedModel
 from .modeling.voices import SUPPORT
+from .processing.alignment import Aligner
 from .processing.processor import HeadlineProcessor
+
+
+def _changed(tokens: list[int], corrected: list[int]) -> list[int]:
+    """1 at and just after each token where a false headline departs from its correction, `</s>` included."""
+    flags = [0] * (len(tokens) + 2)
+    for kind, start, end, _, _ in SequenceMatcher(None, tokens, corrected, autojunk=False).get_opcodes():
+        if kind != "equal":
+            flags[start : end + 1] = [1] * (end + 1 - start)
+    return flags[:-1]
 
 
 @dataclass
@@ -20,34 +31,41 @@ class _Collator:
     processor: HeadlineProcessor
 
     def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, torch.Tensor]:
-        articles = list(dict.fromkeys(row["article"] for row in rows))
+        processor, vocabulary = self.processor, self.processor.vocabulary
+        articles = {row["article"]: processor.article_ids(row["article"]) for row in rows}
+        aligners = {text: Aligner([vocabulary[token] for token in ids]) for text, ids in articles.items()}
+        headlines = processor.pieces([" " + row["headline"] for row in rows])
+        steps, suspects = [], []
+        for row, tokens in zip(rows, headlines, strict=True):
+            steps.append(torch.tensor([*aligners[row["article"]].steps([vocabulary[token] for token in tokens]), 0]))
+            changed = _changed(tokens, processor.pieces([" " + row["corrected"]])[0]) if row.get("corrected") else []
+            suspects.append(torch.tensor(changed if any(changed) else [1] * (len(tokens) + 1), dtype=torch.bool))
         return {
-            **self.processor.pad([self.processor.article_ids(article) for article in articles]),
-            "source_rows": torch.tensor([articles.index(row["article"]) for row in rows]),
-            "headlines": self.processor.pad_targets(self.processor.pieces([" " + row["headline"] for row in rows])),
+            **processor.pad(list(articles.values())),
+            "source_rows": torch.tensor([list(articles).index(row["article"]) for row in rows]),
+            "headlines": processor.pad_targets(headlines),
+            "steps": pad_sequence(steps, batch_first=True),
+            "suspects": pad_sequence(suspects, batch_first=True),
             "labels": torch.tensor([float(row["supported"]) for row in rows]),
         }
 
 
-class SupportTrainer(Trainer):
-    """Trains only the scorer's weights, on `article`, `headline` and `supported` columns, in one process."""
+class SupportTrainer(HeadlineTrainer):
+    """Trains only the scorer's weights, on `article`, `headline` and `supported` columns.
 
-    def __init__(self, model: SSHGForConditionalGeneration, args: TrainingArguments, rows: Dataset) -> None:
-        if missing := {"article", "headline", "supported"} - set(rows.column_names):
-            raise ValueError(f"The support scorer's rows need a {min(missing)!r} column.")
-        if not model.config.support_rank or args.world_size > 1:
-            raise ValueError("The support scorer needs a support_rank above 0, and trains in one process.")
+    A false row may hold its true form in `corrected`. The fault is then sought only where the two differ.
+    """
+
+    def __init__(self, model: VoicedModel, args: TrainingArguments, rows: Dataset) -> None:
+        if not model.config.support_rank:
+            raise ValueError("The support scorer needs a support_rank above 0.")
         model.train_only([SUPPORT])
-        super().__init__(model, replace(args, remove_unused_columns=False), _Collator(model.processor), rows)
+        super().__init__(model, args, _Collator(model.processor), rows, None)
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
-        return SimilarLengthSampler(self.train_dataset, self.args.train_batch_size, self.args.seed)
+    def prepare(self, dataset: Dataset, model: Any) -> Dataset:
+        if missing := {"article", "headline", "supported"} - set(dataset.column_names):
+            raise ValueError(f"The support scorer's rows need a {min(missing)!r} column.")
+        return dataset
 
-    def compute_loss(
-        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
-        with self.accelerator.autocast():
-            memory = model.encode(inputs["input_ids"], inputs["attention_mask"]).select(inputs["source_rows"])
-            return F.binary_cross_entropy_with_logits(
-                model.support_logits(memory, inputs["headlines"]), inputs["labels"]
-            )
+    def loss_terms(self, model: Any, inputs: dict[str, Any]) -> Mapping[str, torch.Tensor]:
+        return model(SUPPORT, **inputs)

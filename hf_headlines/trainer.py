@@ -1,23 +1,14 @@
 """`SSHGTrainer`: the joint objective of Eq. 6 on headline pairs, styled pairs and unpaired style text."""
 
-from collections import defaultdict
 from typing import Any
 
-import torch
 from datasets import Dataset
-from transformers import Trainer, TrainerCallback, TrainingArguments
+from transformers import TrainingArguments
 
-from .collator import SimilarLengthSampler, SSHGCollator
-from .modeling.configuration_sshg import PLAIN
-from .modeling.modeling_sshg import LOSS_TERMS, SSHGForConditionalGeneration
-
-
-class _FreshMasks(TrainerCallback):
-    def __init__(self, collator: SSHGCollator) -> None:
-        self.collator = collator
-
-    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.collator.epoch = int(state.epoch or 0)
+from .base_trainer import HeadlineTrainer
+from .collator import SSHGCollator
+from .modeling.modeling_sshg import SSHGForConditionalGeneration
+from .modeling.request import PLAIN
 
 
 def prepare_dataset(dataset: Dataset, model: SSHGForConditionalGeneration) -> Dataset:
@@ -48,7 +39,7 @@ def prepare_dataset(dataset: Dataset, model: SSHGForConditionalGeneration) -> Da
     )
 
 
-class SSHGTrainer(Trainer):
+class SSHGTrainer(HeadlineTrainer):
     """Trains `SSHGForConditionalGeneration`, and logs each term of the loss.
 
     A dataset has a `headline` column, with `article`, `style` or both. A row with no style is plain.
@@ -64,42 +55,11 @@ class SSHGTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = args or TrainingArguments(learning_rate=5e-4)
-        args.remove_unused_columns = False
-        args.prediction_loss_only = True
-        if args.ddp_find_unused_parameters is None:
-            args.ddp_find_unused_parameters = True  # A batch need not hold every style.
-        if train_dataset is not None:
-            train_dataset = prepare_dataset(train_dataset, model)
-            rows = train_dataset.to_dict()
-            model.processor.learn_words(set(rows["article"]), rows["headline_ids"], rows["blank_types"])
-        if eval_dataset is not None:
-            eval_dataset = prepare_dataset(eval_dataset, model)
-        collator = SSHGCollator(model.processor, args.seed)
-        kwargs.setdefault("processing_class", model.processor)
-        super().__init__(model, args, collator, train_dataset, eval_dataset, **kwargs)
-        self.add_callback(_FreshMasks(collator))
-        self._terms: dict[str, list[float]] = defaultdict(list)
+        super().__init__(model, args, SSHGCollator(model.processor, args.seed), train_dataset, eval_dataset, **kwargs)
+        if self.train_dataset is not None:
+            rows = self.train_dataset.to_dict()  # type: ignore[attr-defined]
+            model.processor.learn_words(set(rows["article"]), model.processor.batch_decode(rows["headline_ids"]))
+            model.processor.learn_fills(rows["headline_ids"], rows["blank_types"])
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> SimilarLengthSampler:
-        rows: Any = self.train_dataset if train_dataset is None else train_dataset
-        return SimilarLengthSampler(rows, self.args.train_batch_size, self.args.seed)
-
-    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
-        if isinstance(eval_dataset, Dataset):
-            eval_dataset = prepare_dataset(eval_dataset, self.accelerator.unwrap_model(self.model))
-        return super().get_eval_dataloader(eval_dataset)
-
-    def compute_loss(
-        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
-        output = model(**inputs)
-        for term in LOSS_TERMS:
-            if term in output:
-                self._terms[term if model.training else f"eval_{term}"].append(output[term].item())
-        return (output["loss"], output) if return_outputs else output["loss"]
-
-    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
-        evaluating = any(name.startswith("eval_") for name in logs)
-        for name in [name for name in self._terms if name.startswith("eval_") == evaluating]:
-            logs[name] = torch.tensor(self._terms.pop(name)).mean().item()
-        super().log(logs, start_time)
+    def prepare(self, dataset: Dataset, model: Any) -> Dataset:
+        return prepare_dataset(dataset, model)

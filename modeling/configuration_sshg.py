@@ -2,26 +2,18 @@
 
 from typing import Any
 
-from transformers import PreTrainedConfig
+from .configuration import HeadlineConfig
+from .request import PLAIN
 
-FORMAT_VERSION = 1
-PLAIN = "plain"
+INSERTION = "insertion"
 
 
-class SSHGConfig(PreTrainedConfig):
-    """
+class SSHGConfig(HeadlineConfig):
+    """Takes the arguments of `HeadlineConfig`, and:
+
     Args:
-        backbone: Hub id or folder of the BART checkpoint that this model is a delta over.
-        backbone_revision: The backbone's commit, so that an update to it cannot spoil the delta.
-        styles: Style names. The first is `"plain"`.
-        adapter_styles: The styles that own a PEFT adapter, beside the paper's norms and query.
-        shared_rank, insertion_rank, query_rank, adapter_rank: LoRA ranks of the parts.
-        support_rank: LoRA rank of the support scorer. 0 until one is trained.
+        insertion_rank: LoRA rank of the insertion decoder.
         stylistic_weight: Lambda of Eq. 6.
-        dropout: Dropout of the backbone while training.
-        sober_threshold: Probability from which a story counts as tragic. `None` until that head is fitted.
-        has_salience: Whether the salience head has been fitted.
-        format_version: Version of the checkpoint format.
     """
 
     model_type = "sshg"
@@ -29,47 +21,15 @@ class SSHGConfig(PreTrainedConfig):
     def __init__(
         self,
         backbone: str = "facebook/bart-base",
-        backbone_revision: str | None = None,
         styles: list[str] | None = None,
-        adapter_styles: list[str] | None = None,
-        shared_rank: int = 32,
         insertion_rank: int = 8,
-        query_rank: int = 16,
-        adapter_rank: int = 24,
-        support_rank: int = 0,
         stylistic_weight: float = 0.5,
-        dropout: float = 0.0,
-        sober_threshold: float | None = None,
-        has_salience: bool = False,
-        format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
-        if format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format version {format_version}, but this hf-headlines reads up to "
-                f"{FORMAT_VERSION}. Upgrade hf-headlines."
-            )
-        self.backbone = str(backbone)
-        self.backbone_revision = backbone_revision
-        self.styles = list(styles or [PLAIN, "clickbait", "humor", "romance"])
-        self.adapter_styles = list(adapter_styles or [])
-        self.shared_rank = shared_rank
         self.insertion_rank = insertion_rank
-        self.query_rank = query_rank
-        self.adapter_rank = adapter_rank
-        self.support_rank = support_rank
         self.stylistic_weight = stylistic_weight
-        self.dropout = dropout
-        self.sober_threshold = sober_threshold
-        self.has_salience = has_salience
-        self.format_version = format_version
-        if self.styles[0] != PLAIN or len(set(self.styles)) != len(self.styles):
-            raise ValueError(f"styles must start with {PLAIN!r} and hold no name twice, but are {self.styles}.")
-        for style in self.adapter_styles:
-            self.style_index(style)
-        super().__init__(**{**kwargs, "is_encoder_decoder": True})
+        super().__init__(backbone, styles=styles or [PLAIN, "clickbait", "humor", "romance"], **kwargs)
 
-    def style_index(self, style: str) -> int:
-        if style not in self.styles:
-            raise ValueError(f"Unknown style {style!r}. This model writes: {', '.join(self.styles)}.")
-        return self.styles.index(style)
+    @property
+    def extra_voices(self) -> dict[str, int]:
+        return {INSERTION: self.insertion_rank}

@@ -1,25 +1,24 @@
 """Keeps stage one's search to templates that can become a publishable headline."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import torch
-from torch import Tensor
-from transformers import LogitsProcessor
+from functools import lru_cache
+from typing import Any
 
 from ..processing import form
 from ..processing.processor import HeadlineProcessor
-from ..processing.salient_words import Salience
+from ..processing.salient_words import Salience, stem
 from ..processing.spelling import BLANK, SPACE, Speller, to_bytes
 
 # A headline may end only where the model itself would. Otherwise a length limit would cut it off.
 LEAST_END_LOG_PROB = math.log(0.03)
-SHORTLIST = 64
 # How sure stage one must be of a word's type to leave a blank for it.
 BLANK_CERTAINTY = 0.9
 # What a blank earns in place of the salient word that will fill it.
 BLANK_SALIENCE = 0.12
+LEAST_NEWS_SALIENCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,130 +29,132 @@ class Search:
     salience_bonus: float
     keyword_bonus: float = 5.0
     blanks: int = 1  # With more, beam search puts off every hard word, and fills made side by side cannot agree.
+    choices: int = 64  # pieces tried after each prefix
+    margin: float = math.inf  # in nats: a prefix this far behind the best is dropped
     last_resort: bool = False
 
 
-def _is_bare(text: str, last_piece: str) -> bool:
-    return last_piece.removeprefix(SPACE).isalnum() and not form.has_doubled_word(text.replace(SPACE, " "), "")
+@dataclass(slots=True)
+class Prefix:
+    tokens: tuple[int, ...] = ()
+    text: str = ""  # in the tokenizer's byte-level alphabet
+    log_prob: float = 0.0
+    score: float = 0.0  # `weight`, and the bonus for salient words and keywords
+    weight: float = 0.0  # `log_prob`, after any temperature or penalty
+    word: str = ""  # the letters and digits at the end of `text`
+    stems: frozenset[str] = frozenset()  # of the salient words before `word`
+    covered: float = 0.0  # their salience
 
 
-class TemplateConstraints(LogitsProcessor):
-    """Strikes out pieces that would misspell or invent a word, pass `max_chars`, or end without a keyword.
+@lru_cache(maxsize=65536)
+def _letters(piece: str) -> tuple[bool, str]:
+    """Whether `piece` goes on with the word before it, and the letters and digits that it ends in."""
+    letters = re.search("[A-Za-z0-9]*$", piece)[0]  # type: ignore[index]
+    return letters == piece, letters
 
-    It also records the log-probability of each prefix, which serves every kind of search alike.
-    """
+
+class Constraints:
+    """Refuses pieces that would misspell or invent a word, pass `max_chars`, or end without a keyword."""
 
     def __init__(
         self,
         processor: HeadlineProcessor,
-        spellers: Sequence[Speller],
-        saliences: Sequence[Salience],
+        speller: Speller,
+        salience: Salience,
         keywords: Sequence[str],
         max_chars: int | None,
         search: Search,
-        prompt_length: int,
-        max_tokens: int,
-        choices: int,
+        settings: dict[str, Any],
     ) -> None:
-        self.spellers, self.saliences, self.search, self.choices = spellers, saliences, search, choices
-        self.prompt_length, self.max_tokens = prompt_length, max_tokens
+        self.speller, self.chances, self.search, self.settings = speller, salience.chances, search, settings
         self.max_chars = max_chars or math.inf
         self.least_blank_log_prob = math.log(max(BLANK_CERTAINTY * processor.mask_rate, 1e-9))
-        self.pieces = processor.vocabulary
+        self.pieces, self.suppressed = processor.vocabulary, set(settings.get("suppress_tokens") or ())
         self.end, self.first_blank = processor.tokenizer.eos_token_id, processor.blank_ids[0]
-        self.keywords = [to_bytes(" " + keyword) for keyword in keywords]
+        self.keywords = [to_bytes(" " + keyword).lower() for keyword in keywords]
         self.keyword_ids = processor.pieces([" " + keyword for keyword in keywords])
-        # Per article: tokens so far -> (their text, their log-probability).
-        self.prefixes: list[dict[tuple[int, ...], tuple[str, float]]] = [{(): ("", 0.0)} for _ in spellers]
 
-    def _keyword_steps(self, tokens: tuple[int, ...], text: str) -> tuple[list[int], list[int]]:
+    def _piece(self, token: int) -> str:
+        return "" if token == self.end else SPACE + BLANK if token >= self.first_blank else self.pieces[token]
+
+    def _keyword_steps(self, prefix: Prefix) -> tuple[list[int], list[int]]:
         """The pieces that would go on with a keyword that is begun, and those that would begin a missing one."""
         going_on, beginning = [], []
         for keyword, ids in zip(self.keywords, self.keyword_ids, strict=True):
-            if keyword.lower() not in text.lower():
-                going_on += [ids[done] for done in range(1, len(ids)) if list(tokens[-done:]) == ids[:done]]
+            if keyword not in prefix.text.lower():
+                going_on += [ids[done] for done in range(1, len(ids)) if list(prefix.tokens[-done:]) == ids[:done]]
                 beginning.append(ids[0])
         return going_on, beginning
 
-    def _may_blank(self, text: str, log_prob: float) -> bool:
-        return text.count(BLANK) < self.search.blanks and log_prob >= self.least_blank_log_prob
+    def forced(self, prefix: Prefix) -> list[int]:
+        """Pieces to try however unlikely they are."""
+        going_on, beginning = self._keyword_steps(prefix)
+        return going_on + beginning + [self.end] * self.search.last_resort
 
-    def _extend(self, speller: Speller, text: str, token: int) -> str | None:
-        """`text` with one more piece, or `None` if that piece may not follow."""
-        piece = SPACE + BLANK if token >= self.first_blank else self.pieces[token]
-        if not speller.may_follow(text, piece):
-            return None
-        # The last search must not be lost to a stray quotation mark or a stutter.
-        if self.search.last_resort and not _is_bare(text + piece, piece):
-            return None
-        return text + piece
+    def _gain(self, word: str, stems: frozenset[str]) -> float:
+        return 0.0 if (key := stem(word)) in stems else self.chances.get(key, 0.0)
 
-    def _allowed(self, article: int, tokens: tuple[int, ...], ranked: list[int], log_probs: Tensor) -> dict[int, float]:
-        """The pieces that may follow `tokens`, each with the bonus it gets."""
-        speller, prefixes = self.spellers[article], self.prefixes[article]
-        text, log_prob = prefixes[tokens]
-        going_on, beginning = self._keyword_steps(tokens, text)
-        may_end = bool(text) and not beginning and speller.is_whole(text)
-        if self.search.last_resort:
-            may_end = may_end and not form.is_unfinished(text.replace(SPACE, " "))
-        if may_end and self.search.last_resort and len(tokens) >= self.max_tokens // 2:
-            ranked = [self.end]
-
-        allowed: dict[int, float] = {}
-        earned = self._bonus(article, text)
-        for token in dict.fromkeys([*going_on, *beginning, *ranked]):
-            if token == self.end:
-                natural = self.search.last_resort or log_probs[token] >= LEAST_END_LOG_PROB
-                longer = text if may_end and natural else None
-            elif token >= self.first_blank and not self._may_blank(text, float(log_probs[token])):
-                longer = None
-            elif token in going_on:
-                longer = text + self.pieces[token]
-            else:
-                longer = self._extend(speller, text, token)
-            if longer is not None and len(longer) - 1 <= self.max_chars and (step := float(log_probs[token])) > -1e4:
-                prefixes[(*tokens, token)] = longer, log_prob + step
-                allowed[token] = self._bonus(article, longer) - earned
-                if len(allowed) == self.choices + len(beginning):
-                    break
-        return allowed
-
-    def _bonus(self, article: int, text: str) -> float:
+    def bonus(self, prefix: Prefix, token: int) -> float:
         """The reward for salient words and keywords. That for a keyword only begun is lost if it is not finished."""
-        lower, progress = text.lower(), 0.0
-        for keyword in map(str.lower, self.keywords):
+        piece = self._piece(token)
+        goes_on, letters = _letters(piece)
+        covered = prefix.covered + self._gain(prefix.word + letters if goes_on else prefix.word, prefix.stems)
+        if not goes_on and stem(letters) != stem(prefix.word):
+            covered += BLANK_SALIENCE if token >= self.first_blank else self._gain(letters, prefix.stems)
+        progress = 0.0
+        for keyword in self.keywords:
+            lower = (prefix.text + piece).lower()
             begun = max((length for length in range(2, len(keyword)) if lower.endswith(keyword[:length])), default=0)
             progress += 1.5 if keyword in lower else (begun > 0) + begun / len(keyword) / 2
-        covered = self.saliences[article].covered(text) + BLANK_SALIENCE * text.count(BLANK)
         return progress * self.search.keyword_bonus + covered * self.search.salience_bonus
 
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:  # type: ignore[override]
-        # Beam search hands over log-probabilities, and the other searches logits.
-        log_probs = (scores if self.search.beams > 1 else scores.log_softmax(-1)).cpu()
-        length = scores.shape[1] if self.search.last_resort else max(SHORTLIST, 2 * self.choices)
-        shortlists = log_probs.topk(min(length, scores.shape[1])).indices.tolist()
-        rows_per_article = len(scores) // len(self.spellers)
-        rows: list[int] = []
-        columns: list[int] = []
-        bonuses: list[float] = []
-        for row, written in enumerate(input_ids[:, self.prompt_length :].tolist()):
-            article, tokens = row // rows_per_article, tuple(written)
-            alive = tokens in self.prefixes[article] and self.end not in tokens
-            allowed = self._allowed(article, tokens, shortlists[row], log_probs[row]) if alive else {}
-            rows += [row] * len(allowed)
-            columns += allowed
-            bonuses += allowed.values()
+    def news_in(self, prefix: Prefix) -> frozenset[str]:
+        """The salient words written so far."""
+        is_news = self.chances.get(stem(prefix.word), 0.0) >= LEAST_NEWS_SALIENCE
+        return frozenset(key for key in prefix.stems if self.chances[key] >= LEAST_NEWS_SALIENCE) | (
+            {stem(prefix.word)} if is_news else frozenset()
+        )
 
-        kept = torch.full_like(log_probs, -math.inf)
-        kept[:, self.end] = -1e6  # A dead end must still leave the search something to pick.
-        kept[rows, columns] = log_probs[rows, columns] + torch.tensor(bonuses)
-        return kept.to(scores.device)
+    def _may_end(self, prefix: Prefix) -> bool:
+        text = prefix.text
+        whole = bool(text) and self.speller.is_whole(text) and not self._keyword_steps(prefix)[1]
+        long_enough = len(prefix.tokens) >= self.settings.get("min_new_tokens", 0)
+        return whole and long_enough and not form.is_unfinished(text.replace(SPACE, " "))
 
-    def finished(self, article: int, sequence: list[int]) -> tuple[list[int], float] | None:
-        """A returned sequence's template and log-probability, or `None` for a dead end or one that never ended."""
-        tokens = sequence[self.prompt_length :]
-        if self.end not in tokens:
+    def _repeats(self, tokens: tuple[int, ...]) -> bool:
+        size = self.settings.get("no_repeat_ngram_size")
+        last = tokens[-size:] if size and tokens[-1] in tokens[:-1] else None
+        return last is not None and any(tokens[at : at + len(last)] == last for at in range(len(tokens) - len(last)))
+
+    def _allows(self, prefix: Prefix, token: int, step: float) -> bool:
+        text, piece, last_resort = prefix.text, self._piece(token), self.search.last_resort
+        if token in self.suppressed or len(text) + len(piece) - 1 > self.max_chars:
+            return False
+        if token == self.end:
+            return (last_resort or step >= LEAST_END_LOG_PROB) and self._may_end(prefix)
+        if token in self._keyword_steps(prefix)[0]:
+            return True
+        if token >= self.first_blank and (text.count(BLANK) >= self.search.blanks or step < self.least_blank_log_prob):
+            return False
+        if last_resort:  # It must not be lost to a stray quotation mark, a stutter or the token limit.
+            overdue = len(prefix.tokens) >= self.settings["max_new_tokens"] // 2 and self._may_end(prefix)
+            stutters = form.has_doubled_word((text + piece).replace(SPACE, " "), "")
+            if overdue or stutters or not piece.removeprefix(SPACE).isalnum():
+                return False
+        return not self._repeats((*prefix.tokens, token)) and self.speller.may_follow(text, piece)
+
+    def extend(self, prefix: Prefix, token: int, step: float, score: float) -> Prefix | None:
+        """`prefix` with one more piece, whose log-probability is `step`, or `None` if that piece may not follow."""
+        if not self._allows(prefix, token, step):
             return None
-        template = tokens[: tokens.index(self.end)]
-        record = self.prefixes[article].get((*template, self.end))
-        return record and (template, record[1])
+        piece, stems, covered = self._piece(token), prefix.stems, prefix.covered
+        goes_on, word = _letters(piece)
+        if goes_on:
+            word = prefix.word + word
+        elif gain := self._gain(prefix.word, stems):
+            stems, covered = stems | {stem(prefix.word)}, covered + gain
+        covered += BLANK_SALIENCE * (token >= self.first_blank)
+        weight = score - self.bonus(prefix, token)
+        return Prefix(
+            (*prefix.tokens, token), prefix.text + piece, prefix.log_prob + step, score, weight, word, stems, covered
+        )

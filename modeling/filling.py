@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor
 
 from ..processing.form import words_of
@@ -11,6 +10,7 @@ from ..processing.grounding import is_number_word
 from ..processing.processor import HeadlineProcessor
 from ..processing.tagging import BLANK_TYPES
 from ..processing.words import WORD, capitalise, fold
+from .shortlist import Shortlist
 
 NOUN = BLANK_TYPES.index("noun")
 _SHORTEST_NOUN = 3
@@ -25,15 +25,18 @@ class BlankFiller:
         self.nouns = set(processor.blank_words["noun"])
         closed = [processor.blank_words[name] for name in BLANK_TYPES if name != "noun"]
         self.closed = {word for words in closed for word in words}
+        self.known_choices: dict[tuple[int, str, bool], list[int]] = {}
 
     def _choices(self, kind: int, source: str, opens: bool) -> list[int]:
-        if kind == NOUN:
-            words = [word for word in WORD.findall(source) if self._may_be_noun(word)]
-            words += [word.lower() for word in words if word.lower() in self.nouns]
-        else:
-            words = self.processor.blank_words[BLANK_TYPES[kind]]
-        forms = sorted({" " + (capitalise(word) if opens and word.islower() else word) for word in words})
-        return [ids[0] for ids in self.processor.pieces(forms) if len(ids) == 1]
+        if (key := (kind, source if kind == NOUN else "", opens)) not in self.known_choices:
+            if kind == NOUN:
+                words = [word for word in WORD.findall(source) if self._may_be_noun(word)]
+                words += [word.lower() for word in words if word.lower() in self.nouns]
+            else:
+                words = self.processor.blank_words[BLANK_TYPES[kind]]
+            forms = sorted({" " + (capitalise(word) if opens and word.islower() else word) for word in words})
+            self.known_choices[key] = [ids[0] for ids in self.processor.pieces(forms) if len(ids) == 1]
+        return self.known_choices[key]
 
     def _may_be_noun(self, word: str) -> bool:
         lower = word.lower()
@@ -42,14 +45,18 @@ class BlankFiller:
         is_name = word != lower and len(word) > 1
         return is_name or lower in self.nouns or (len(word) >= _SHORTEST_NOUN and lower not in self.processor.lexicon)
 
-    def fill(self, template: Sequence[int], logits: Tensor, source: str, count: int) -> list[tuple[list[int], float]]:
-        """The `count` likeliest ways to fill `template`, given `logits` (blanks, vocabulary) from one pass."""
+    def fill(
+        self, template: Sequence[int], log_probs: Tensor, shortlist: Shortlist, source: str, count: int
+    ) -> list[tuple[list[int], float]]:
+        """The `count` likeliest ways to fill `template`, given `log_probs` (blanks, shortlist) from one pass."""
         ways: list[tuple[list[int], float]] = [(list(template), 0.0)]
         places = [place for place, token in enumerate(template) if token >= self.first_blank]
-        for place, log_probs in zip(places, torch.log_softmax(logits.float(), -1), strict=True):
+        for blank, place in enumerate(places):
             kind = template[place] - self.first_blank
             choices = self._choices(kind, source, opens=place == 0)
-            scored = sorted(zip(log_probs[choices].tolist(), choices, strict=True), reverse=True)
+            scored = sorted(
+                zip(shortlist.pick(log_probs, [blank] * len(choices), choices), choices, strict=True), reverse=True
+            )
             options = [
                 ([*tokens[:place], token, *tokens[place + 1 :]], total + log_prob)
                 for tokens, total in ways

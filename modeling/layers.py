@@ -9,18 +9,6 @@ from torch.nn import functional as F
 from transformers import DynamicCache, EncoderDecoderCache
 from transformers.models.bart.modeling_bart import BartAttention
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-
-
-class OneDnnLinear(nn.Linear):
-    """Infers through oneDNN on x86. torch's default, MKL, runs at under half that speed on AMD processors."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        plain_fp32 = input.dtype == self.weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        if _HAS_ONEDNN and input.is_cpu and plain_fp32 and input.numel() and not torch.is_grad_enabled():
-            return torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
-        return super().forward(input)
-
 
 class StyleLayerNorm(nn.Module):
     """A layer norm whose gain and bias depend on the style: alpha_s of Eq. 1.
@@ -34,11 +22,15 @@ class StyleLayerNorm(nn.Module):
         self.offsets = nn.ParameterDict({voice: base.weight.new_zeros(2, len(base.weight)) for voice in voices})
         self.mix: dict[str, float] = {}
 
-    def forward(self, states: Tensor) -> Tensor:
+    def mixed(self, mix: dict[str, float]) -> tuple[Tensor, Tensor]:
         gain, bias = self.base.weight, self.base.bias
-        for voice, share in self.mix.items():
-            gain, bias = gain + share * self.offsets[voice][0], bias + share * self.offsets[voice][1]
-        return F.layer_norm(states, self.base.normalized_shape, gain, bias, self.base.eps)
+        for voice, share in mix.items():
+            if voice in self.offsets:
+                gain, bias = gain + share * self.offsets[voice][0], bias + share * self.offsets[voice][1]
+        return gain, bias
+
+    def forward(self, states: Tensor) -> Tensor:
+        return F.layer_norm(states, self.base.normalized_shape, *self.mixed(self.mix), self.base.eps)
 
 
 class BlankEmbedding(nn.Module):
@@ -66,38 +58,21 @@ class BlankHead(nn.Module):
         self.first_blank = first_blank
         self.blanks = nn.Parameter(words.weight.detach().mean(0).repeat(count, 1))
 
-    def forward(self, states: Tensor) -> Tensor:
-        logits = self.words(states)
-        # Some checkpoints have a few rows more or fewer than their tokenizer has tokens.
-        if surplus := logits.shape[-1] - self.first_blank:
-            logits = F.pad(logits, (0, -surplus), value=-1e4)
-        return torch.cat([logits, F.linear(states, self.blanks)], dim=-1)
+    def rows(self, token_ids: Tensor) -> Tensor:
+        """The weights of some tokens, given in rising order."""
+        words = self.words.weight[token_ids[token_ids < self.first_blank]]
+        return torch.cat([words, self.blanks[token_ids[len(words) :] - self.first_blank].to(words)])
 
 
-class BeamSharedCache(EncoderDecoderCache):
-    """A cache with one row of cross-attention keys per article, which no beam reordering can change."""
-
-    def reorder_cache(self, beam_idx: torch.LongTensor) -> None:
-        self.self_attention_cache.reorder_cache(beam_idx)
-
-
-class BeamSharedAttention(BartAttention):
-    """Cross-attention in which all beams of an article query one copy of its keys and values."""
-
-    def forward(self, hidden_states: Tensor, cache: Any, attention_mask: Tensor | None, **kwargs: Any) -> Any:
-        articles = len(cache.cross_attention_cache.layers[self.layer_idx].keys)
-        beams = len(hidden_states) // articles
-        queries = hidden_states.reshape(articles, -1, self.embed_dim)  # (articles, beams * steps, width)
-        if attention_mask is not None:
-            attention_mask = attention_mask[::beams, :, :1]
-        kwargs["is_causal"] = False  # The decoder's own setting would otherwise apply to an article with no padding.
-        output, weights = super().forward(queries, cache=cache, attention_mask=attention_mask, **kwargs)
-        return output.view_as(hidden_states), weights
+class CrossAttention(BartAttention):
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        """The decoder's own `is_causal` would otherwise apply to an article with no padding."""
+        return super().forward(*args, **{**kwargs, "is_causal": False})
 
 
 @dataclass
 class Memory:
-    """The paper's z: encoded articles, with the keys and values that every style and both stages read."""
+    """The paper's z while training: padded articles, with the keys and values that every voice reads."""
 
     states: Tensor  # (articles, tokens, width)
     mask: Tensor  # (articles, tokens)
@@ -105,8 +80,10 @@ class Memory:
 
     def select(self, rows: Tensor | list[int]) -> "Memory":
         index = torch.as_tensor(rows, device=self.states.device)
-        keys_values = [(keys[index], values[index]) for keys, values in self.keys_values]
-        return Memory(self.states[index], self.mask[index], keys_values)
+        keys_values = [
+            (keys.index_select(0, index), values.index_select(0, index)) for keys, values in self.keys_values
+        ]
+        return Memory(self.states.detach()[index], self.mask[index], keys_values)
 
-    def new_cache(self) -> BeamSharedCache:
-        return BeamSharedCache(DynamicCache(), DynamicCache(self.keys_values))
+    def new_cache(self) -> EncoderDecoderCache:
+        return EncoderDecoderCache(DynamicCache(), DynamicCache(self.keys_values))

@@ -13,6 +13,7 @@ STYLE_CAP = 10.0
 SUPPORT_WEIGHT = 0.5
 LEAST_SUPPORT = 0.15
 REPEAT_COST = 0.3
+USUAL_LENGTH = 12
 
 
 @dataclass
@@ -23,8 +24,10 @@ class Candidate:
     template: str
     log_prob: float  # of the whole headline, under the style asked for
     coverage: float
+    length_penalty: float
     plain_log_prob: float | None = None  # for styled candidates only
     support: float = 1.0
+    appeal: float = 0.0  # PORL-HG's weighted popularity
 
     @property
     def is_supported(self) -> bool:
@@ -32,10 +35,11 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        fluency = self.log_prob / (len(self.tokens) + 1)
+        length = len(self.tokens) + 1
+        fluency = self.log_prob / USUAL_LENGTH / (length / USUAL_LENGTH) ** self.length_penalty
         doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * form.repeated_words(self.text)
         if self.plain_log_prob is None:
-            return fluency + doubt + PLAIN_COVERAGE_WEIGHT * self.coverage
+            return fluency + doubt + PLAIN_COVERAGE_WEIGHT * self.coverage + self.appeal
         # Capped, because past a point "unlike a plain headline" only means "unlike the story".
         style = min(self.log_prob - self.plain_log_prob, STYLE_CAP)
         return fluency + doubt + STYLED_COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * style

@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 from ..processing.cleaning import normalise_characters
 from ..processing.words import WORD
-from .configuration_sshg import PLAIN
 
+PLAIN = "plain"
 MAX_HEADLINES = 20
 MAX_STRENGTH = 2.0
 # The arguments of transformers' `generate` that keep their meaning here.
@@ -24,7 +24,6 @@ class Headline:
     headline: str
     style: str
     score: float
-    template: str
     fallback: bool
     sober: bool
 
@@ -91,3 +90,11 @@ class Request:
             _check_count(self.max_chars, "max_chars")
             if max(map(len, self.keywords), default=0) > self.max_chars:
                 raise ValueError(f"The keywords do not fit in max_chars={self.max_chars}.")
+
+    def unmet(self, article: str, found: int) -> ValueError:
+        """The error for an article that gave only `found` headlines."""
+        limits = {"max_chars": self.max_chars, "keywords": self.keywords, "template": self.template}
+        asked = ", ".join(f"{name}={value!r}" for name, value in {**limits, **self.search}.items() if value)
+        count = f"only {found} of {self.num_headlines} different headlines" if found else "no headline"
+        advice = f" with {asked}. Loosen the request." if asked else "."
+        return ValueError(f"Found {count} for the article {article[:40]!r}...{advice}")

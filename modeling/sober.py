@@ -1,12 +1,9 @@
 """The head that recognises a story of death, violence or disaster."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
-from ..processing.taste import names_tragedy
-from .layers import Memory
+from ..processing.taste import tragic_word
 
 
 class SoberHead(nn.Module):
@@ -17,11 +14,10 @@ class SoberHead(nn.Module):
         self.weight = nn.Parameter(torch.zeros(width), requires_grad=False)
         self.bias = nn.Parameter(torch.zeros(()), requires_grad=False)
 
-    def forward(self, memory: Memory) -> Tensor:
-        mean = (memory.states.float() * memory.mask[..., None]).sum(1) / memory.mask.sum(1, keepdim=True)
-        return torch.sigmoid(mean @ self.weight.float() + self.bias)
+    def forward(self, states: Tensor) -> Tensor:
+        """The chance that a story is tragic, from its `states` (tokens, width)."""
+        return torch.sigmoid(states.float().mean(0) @ self.weight.float() + self.bias)
 
-    def decide(self, articles: Sequence[str], memory: Memory, threshold: float | None) -> list[bool]:
+    def decide(self, article: str, states: Tensor, threshold: float | None) -> bool:
         """The head can miss the one "died" in a story about films, and may not be fitted, so words count too."""
-        flagged = [False] * len(articles) if threshold is None else (self(memory) >= threshold).tolist()
-        return [flag or names_tragedy(text) for flag, text in zip(flagged, articles, strict=True)]
+        return bool(tragic_word(article)) or (threshold is not None and bool(self(states) >= threshold))

@@ -5,15 +5,15 @@ A voice is one such set of weights. All voices sit on top of one shared adapter.
 
 import warnings
 
+import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
-from torch import nn
+from torch import Tensor, nn
 
-from .configuration_sshg import SSHGConfig
-from .layers import StyleLayerNorm
+from .configuration import HeadlineConfig
+from .layers import CrossAttention, StyleLayerNorm
 
 SHARED = "shared"
-INSERTION = "insertion"
 SUPPORT = "support"
 
 _ALL_LINEAR = r".*\.(q_proj|k_proj|v_proj|out_proj|fc1|fc2)"
@@ -27,10 +27,10 @@ def style_voice(index: int) -> str:
     return f"style{index}"
 
 
-def add_voices(backbone: nn.Module, decoder_layers: nn.ModuleList, config: SSHGConfig) -> None:
+def add_voices(backbone: nn.Module, decoder_layers: nn.ModuleList, config: HeadlineConfig) -> None:
     voices = [style_voice(index) for index in range(len(config.styles))]
     adapters = [(SHARED, _ALL_LINEAR, config.shared_rank)]
-    adapters.append((INSERTION, f"{_QUERY}|{_REST_OF_DECODER}", config.insertion_rank))
+    adapters += [(name, f"{_QUERY}|{_REST_OF_DECODER}", rank) for name, rank in config.extra_voices.items()]
     if config.support_rank:
         adapters.append((SUPPORT, f"{_QUERY}|{_REST_OF_DECODER}", config.support_rank))
     for voice, style in zip(voices, config.styles, strict=True):
@@ -43,8 +43,9 @@ def add_voices(backbone: nn.Module, decoder_layers: nn.ModuleList, config: SSHGC
             inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets), backbone, name)
 
     for layer in decoder_layers:
+        layer.encoder_attn.__class__ = CrossAttention
         for name in ("self_attn_layer_norm", "final_layer_norm"):
-            setattr(layer, name, StyleLayerNorm(getattr(layer, name), [*voices, INSERTION]))
+            setattr(layer, name, StyleLayerNorm(getattr(layer, name), [*voices, *config.extra_voices]))
 
 
 def owner(parameter_name: str) -> str:
@@ -56,8 +57,18 @@ def owner(parameter_name: str) -> str:
     return SHARED
 
 
+def merged_weight(linear: LoraLayer, mix: dict[str, float]) -> Tensor:
+    """W + sum over voices of share * (alpha / r) * B A."""
+    weight = linear.get_base_layer().weight.float()
+    for name, rank in linear.r.items():
+        if share := mix.get(name.split("_")[0]):
+            down, up = linear.lora_A[name].weight.float(), linear.lora_B[name].weight.float()
+            weight = torch.addmm(weight, up, down, alpha=share * linear.lora_alpha[name] / rank)
+    return weight
+
+
 class VoiceSwitch:
-    """Chooses the voices with which a backbone computes."""
+    """Chooses the voices with which a backbone computes while it trains."""
 
     def __init__(self, backbone: nn.Module) -> None:
         self.norms = [module for module in backbone.modules() if isinstance(module, StyleLayerNorm)]
@@ -70,7 +81,7 @@ class VoiceSwitch:
         """Switch on the shared adapter and each voice of `mix`, scaled by its share."""
         mix = {voice: share for voice, share in mix.items() if share}
         for norm in self.norms:
-            norm.mix = {voice: share for voice, share in mix.items() if voice in norm.offsets}
+            norm.mix = mix
         shares = {SHARED: 1.0, **mix}
         for layer in self.adapted:
             active = [name for name in layer.r if name.split("_")[0] in shares]

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from ftfy import fix_text
 
+from .grounding import is_title_case
 from .words import WORD, capitalise, starts_sentence
 
 MAX_CHARACTERS = 2_000_000
@@ -42,7 +43,8 @@ _COMMON_ENGLISH = frozenset(
 def normalise_characters(text: str) -> str:
     """Straight quotes, one kind of line end and of space, and no invisible characters."""
     text = fix_text(text, unescape_html=True, normalization="NFC").replace("''", '"').replace("``", '"')
-    return "".join(letter for letter in re.sub(r"[^\S\n]", " ", text) if unicodedata.category(letter) != "Cf")
+    visible = re.sub(r"[^\0-~]", lambda found: "" if unicodedata.category(found[0]) == "Cf" else found[0], text)
+    return re.sub(r"[^\S\n ]", " ", visible)
 
 
 def _is_wrapped(line: str, following: str, width: int) -> bool:
@@ -93,6 +95,12 @@ def restore_case(text: str, lexicon: Collection[str]) -> str:
         return word.upper() if "." in word or not re.search("[aeiouy]", word) else capitalise(word)
 
     return WORD.sub(recase, text.lower())
+
+
+def sentence_case(headline: str, lexicon: Collection[str]) -> str:
+    """A headline as the models write and read them, whether it came in Title Case, in capitals or in lower case."""
+    text = " ".join(normalise_characters(headline).split())
+    return restore_case(text, lexicon) if lexicon and (is_title_case(text) or text.islower()) else text
 
 
 def _check_english(text: str, lexicon: Collection[str]) -> None:

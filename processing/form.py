@@ -11,7 +11,7 @@ _DANGLING = re.compile(
 )
 _OPENING_QUOTE = re.compile(r"(?:^|[ (])'(?!\d0s|em\b|n'|til\b)")
 _CLOSING_QUOTE = re.compile(r"\S'(?!\w)")
-_STRAY_CLOSING_QUOTE = re.compile(r"[^s ]'(?!\w)")
+_STRAY_CLOSING_QUOTE = re.compile(r"(?!\b[OD]')[^s ]'(?!\w)")  # O' Connell has none.
 
 
 def words_of(text: str) -> list[str]:

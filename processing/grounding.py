@@ -95,3 +95,10 @@ def unsupported_words(headline: str, article: str, ordinary_words: Container[str
 def is_title_case(headline: str) -> bool:
     long_words = [word for word in WORD.findall(headline)[1:] if len(word) > 3 and word.isalpha()]
     return len(long_words) > 1 and sum(word[0].isupper() for word in long_words) >= 0.85 * len(long_words)
+
+
+def stated_share(headline: str, source: str) -> float:
+    """The share of a headline's longer words whose first five letters occur in `source`."""
+    stems = [word[:5].lower() for word in WORD.findall(headline) if len(word) > 3]
+    stated = {word[:5].lower() for word in WORD.findall(source)}
+    return sum(stem in stated for stem in stems) / max(len(stems), 1)

@@ -10,10 +10,13 @@ from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase, Pro
 
 from .cleaning import clean_article
 from .noise import add_noise
+from .sentences import split_sentences
+from .spelling import SPACE
 from .tagging import BLANK_TYPES, NOT_MASKABLE, SHIPPED_TAGGER, tag_words
 from .words import WORD, ordinary_words
 
 BLANKS = tuple(f"[{name}]" for name in BLANK_TYPES)
+_WORD_LISTS = ("lexicon", "headline_words", "opening_words")
 
 
 @lru_cache(maxsize=4)  # Kept off the processor, whose attributes are all saved.
@@ -27,12 +30,17 @@ class HeadlineProcessor(ProcessorMixin):
     Args:
         tokenizer: The backbone's fast tokenizer. The four blanks are appended to it.
         max_article_tokens: How much of an article the model reads.
+        max_sentences: Above 0, an article becomes up to this many sentences, each closed by `</s>`, for PORL-HG.
         max_headline_tokens: Longer training targets are cut here.
         mask_rate: Chance that a maskable word becomes a blank in stage one's target.
         insertion_mask_rate: The same, for the templates that stage two trains on.
         shuffle_distance, delete_rate, replace_rate: The denoising noise.
         tagger: `"shipped"`, or the name of an official English Stanza package such as `"default"`.
         lexicon: Ordinary lower-case words. A headline is made of these and of its article's words.
+        headline_words: The words of `lexicon` that training headlines used. A headline may use these with any article,
+            and the rest where the article has a form of them. By default, all of `lexicon`.
+        opening_words: The words of `lexicon` that training headlines wrote with a capital.
+        style_words: For a taught style, more ordinary words, which change no other style.
         blank_words: For each blank type, the ordinary words that may fill it.
     """
 
@@ -51,10 +59,15 @@ class HeadlineProcessor(ProcessorMixin):
         tagger: str = SHIPPED_TAGGER,
         lexicon: Iterable[str] = (),
         blank_words: dict[str, list[str]] | None = None,
+        headline_words: Iterable[str] | None = None,
+        opening_words: Iterable[str] | None = None,
+        style_words: dict[str, list[str]] | None = None,
+        max_sentences: int = 0,
     ) -> None:
         tokenizer.add_tokens([AddedToken(blank, special=True, normalized=False) for blank in BLANKS], True)
         super().__init__(tokenizer)
         self.max_article_tokens = max_article_tokens
+        self.max_sentences = max_sentences
         self.max_headline_tokens = max_headline_tokens
         self.mask_rate = mask_rate
         self.insertion_mask_rate = insertion_mask_rate
@@ -63,10 +76,13 @@ class HeadlineProcessor(ProcessorMixin):
         self.replace_rate = replace_rate
         self.tagger = tagger
         self.lexicon = frozenset(lexicon)
+        self.headline_words = self.lexicon if headline_words is None else frozenset(headline_words)
+        self.opening_words = self.lexicon if opening_words is None else frozenset(opening_words)
+        self.style_words = dict(style_words or {})
         self.blank_words = blank_words or {name: [] for name in BLANK_TYPES}
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "lexicon": sorted(self.lexicon)}
+        return super().to_dict() | {name: sorted(getattr(self, name)) for name in _WORD_LISTS}
 
     @property
     def blank_ids(self) -> list[int]:
@@ -81,8 +97,16 @@ class HeadlineProcessor(ProcessorMixin):
         self, text: str | Sequence[str], return_tensors: str | None = "pt", padding: bool | str = True
     ) -> BatchEncoding:
         """Clean, check, tokenize and cut articles. Raises `ValueError` for one that is unusable."""
-        articles = [clean_article(article, self.lexicon) for article in ([text] if isinstance(text, str) else text)]
-        return self.pad([self.article_ids(article) for article in articles], return_tensors, padding)
+        articles = [text] if isinstance(text, str) else text
+        return self.pad([self.checked_ids(article) for article in articles], return_tensors, padding)
+
+    def checked_ids(self, article: str) -> list[int]:
+        """One article's row of `__call__`."""
+        article = clean_article(article, self.lexicon)
+        if not self.max_sentences:
+            return self.article_ids(article)
+        start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
+        return [start, *(token for ids in self.sentence_ids(article) for token in (*ids, end))]
 
     def pad(
         self, rows: list[list[int]], return_tensors: str | None = "pt", padding: bool | str = True
@@ -102,15 +126,24 @@ class HeadlineProcessor(ProcessorMixin):
             list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False, **options
         )
 
-    def article_ids(self, article: str) -> list[int]:
-        """What the encoder reads. A long article is cut between words, never inside a name or number."""
-        room = self.max_article_tokens - 2
+    def _openings(self, texts: Sequence[str]) -> list[list[int]]:
+        """A long text is cut between words, never inside a name or number."""
+        room, vocabulary = self.max_article_tokens - 2, self.vocabulary
         # The leading space gives a first word the pieces it has anywhere else, which makes it easy to copy.
-        ids = self.pieces([" " + " ".join(article.split(maxsplit=room + 1)[: room + 1])])[0]
-        if len(ids) > room:
-            word_starts = (end for end in range(room, 0, -1) if self.tokenizer.decode(ids[end]).startswith(" "))
-            ids = ids[: next(word_starts, room)]
-        return [self.tokenizer.bos_token_id, *ids, self.tokenizer.eos_token_id]
+        rows = self.pieces([" " + " ".join(text.split(maxsplit=room + 1)[: room + 1]) for text in texts])
+        return [
+            ids[: next((end for end in range(room, 0, -1) if vocabulary[ids[end]][0] == SPACE), room)]
+            if len(ids) > room
+            else ids
+            for ids in rows
+        ]
+
+    def article_ids(self, article: str) -> list[int]:
+        """What the encoder reads."""
+        return [self.tokenizer.bos_token_id, *self._openings([article])[0], self.tokenizer.eos_token_id]
+
+    def sentence_ids(self, article: str) -> list[list[int]]:
+        return self._openings(split_sentences(article)[: self.max_sentences])
 
     def noised_ids(self, sentence: str, rng: Random) -> list[int]:
         """What the encoder reads when a style sentence has no article."""
@@ -146,11 +179,16 @@ class HeadlineProcessor(ProcessorMixin):
             for token, kind in zip(token_ids, blank_types, strict=True)
         ]
 
-    def learn_words(self, articles: Iterable[str], token_ids: Sequence[Sequence[int]], types: Sequence[Any]) -> None:
-        """Extend `lexicon` and `blank_words` from training rows, whose targets come from `encode_targets`."""
-        headlines = self.batch_decode(token_ids)
-        written = {word.lower() for headline in headlines for word in WORD.findall(headline)}
+    def learn_words(self, articles: Iterable[str], headlines: Sequence[str]) -> None:
+        """Extend the lists of ordinary words from training rows."""
+        cased = {word for headline in headlines for word in WORD.findall(headline)}
+        written = {word.lower() for word in cased}
         self.lexicon |= written & ordinary_words([*headlines, *articles])
+        self.headline_words |= written & self.lexicon
+        self.opening_words |= {word.lower() for word in cased if word[0].isupper()} & self.lexicon
+
+    def learn_fills(self, token_ids: Sequence[Sequence[int]], types: Sequence[Sequence[int]]) -> None:
+        """Extend `blank_words` from the rows of `encode_targets`."""
         seen = {pair for row in zip(token_ids, types, strict=True) for pair in zip(*row, strict=True)}
         for kind, name in enumerate(BLANK_TYPES):
             fills = {self.tokenizer.decode(token).strip() for token, tag in seen if tag == kind}

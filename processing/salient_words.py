@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from .spelling import SPACE
 
 USUAL_HEADLINE_WORDS = 8.5
 
 
+@lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     return word.lower()[:5].removesuffix("s")
 

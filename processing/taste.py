@@ -22,8 +22,9 @@ _CHILD = re.compile(
 _MINORS_AGE = re.compile(r"(?<![\d,.])(?:1[0-7]|\d)[- ]years?[- ]old")
 
 
-def names_tragedy(article: str) -> bool:
-    return _TRAGIC.search(article) is not None
+def tragic_word(article: str) -> str | None:
+    """The first word of `article` that names a tragedy."""
+    return found[0] if (found := _TRAGIC.search(article)) else None
 
 
 def suits_style(headline: str, article: str, style: str) -> bool:

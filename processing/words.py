@@ -22,6 +22,8 @@ _SENTENCE_START = re.compile(r"""(?:^|[.?!:]["')]*\s|\n|\s["'(]|^["'(])\s*$""")
 
 def fold(word: str) -> str:
     """The form in which words are compared: no case, accents or dots."""
+    if word.isascii():
+        return word.lower().replace(".", "")
     letters = unicodedata.normalize("NFKD", word.casefold())
     return "".join(letter for letter in letters if letter != "." and not unicodedata.combining(letter))
 

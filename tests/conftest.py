@@ -1,13 +1,16 @@
 import copy
+from threading import Thread
 
 import pytest
 import torch
 from datasets import Dataset
+from hub_stand_in import StandInHub
+from huggingface_hub import constants, hf_api
 from stories import ROWS, STORY
 from tokenizers import ByteLevelBPETokenizer
 from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast, TrainingArguments, pipeline
 
-from hf_headlines import SSHGConfig, SSHGForConditionalGeneration, SSHGTrainer
+from hf_headlines import PORLHGForConditionalGeneration, SSHGConfig, SSHGForConditionalGeneration, SSHGTrainer
 
 
 @pytest.fixture(scope="session")
@@ -61,6 +64,30 @@ def trained(_trained):
     return copy.deepcopy(_trained)
 
 
+@pytest.fixture
+def porlhg(_trained):
+    """A tiny PORL-HG whose abstractor has learnt `ROWS`, and whose other parts are random."""
+    torch.manual_seed(0)
+    sizes = {"word_size": 16, "cnn_filters": 8, "lstm_size": 16, "num_topics": 4, "top_m": 3}
+    return PORLHGForConditionalGeneration.from_sshg(_trained, **sizes).eval()
+
+
 @pytest.fixture(scope="session")
 def shipped():
     return pipeline("stylistic-headline")
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """The stand-in Hub, with this process's client and any child's pointed at it."""
+    with StandInHub() as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        settings = {"HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_DISABLE_XET": "1"}
+        for name, value in {**settings, "HF_ENDPOINT": server.url, "HF_TOKEN": "hf_dummy"}.items():
+            monkeypatch.setenv(name, value)
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+        for name, value in {**settings, "ENDPOINT": server.url, "HUGGINGFACE_CO_URL_TEMPLATE": template}.items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
+        yield server
+        server.shutdown()

@@ -26,3 +26,25 @@ ROWS = [
     {"article": None, "headline": "Man and his dog sit in the garden", "style": "humor"},
     {"article": None, "headline": "She left her heart in the garden", "style": "romance"},
 ]
+
+FILLERS = ["Work will begin in March and take two years.", "Shop owners fear losing parking spaces now."]
+
+
+def articles_with(sentence, headline, count):
+    """Articles of three sentences, with `sentence` at each place in turn."""
+    rows = []
+    for number in range(count):
+        sentences = FILLERS[:: 1 if number % 2 else -1]
+        sentences.insert(number % 3, sentence)
+        rows.append({"article": " ".join(sentences), "headline": f"{headline} {number}", "count": number})
+    return rows
+
+
+# Sixty different lines in a voice of their own.
+PIRATE_LINES = [
+    f"Ahoy, {subject} {verb} {thing}, me hearties"
+    for subject in ("the zoo", "the bank", "the city", "the council", "the shop")
+    for verb in ("opens", "cuts", "takes")
+    for thing in ("a house", "rates", "prices", "the garden")
+]
+LEADS = [f"{text[:-1]} in week {week}." for text in (_ZOO, _BANK) for week in range(1, 13)]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import torch
@@ -49,9 +50,9 @@ def test_the_backbone_is_saved_only_where_it_was_unfrozen(trained, folder):
 
 def test_a_newer_format_is_refused(folder):
     config = json.loads((folder / "config.json").read_text())
-    assert config["format_version"] == 1
-    (folder / "config.json").write_text(json.dumps({**config, "format_version": 2}))
-    with pytest.raises(ValueError, match="format version 2"):
+    assert config["format_version"] == 2
+    (folder / "config.json").write_text(json.dumps({**config, "format_version": 3}))
+    with pytest.raises(ValueError, match="format version 3"):
         SSHGForConditionalGeneration.from_pretrained(folder)
 
 
@@ -64,3 +65,41 @@ def test_missing_or_damaged_weights_are_refused(folder):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(ValueError, match="damaged"):
         SSHGForConditionalGeneration.from_pretrained(folder)
+
+
+def test_format_1_opens_whole(trained, tmp_path):
+    """Format 1 had no alignment marks for the scorer, no shortlist of words, and nothing for taught styles."""
+    model = trained.with_config(support_rank=2)
+    model.save_pretrained(tmp_path)
+    weights = load_file(tmp_path / "model.safetensors")
+    save_file({name: weights[name] for name in weights.keys() - {"support_head.steps"}}, tmp_path / "older")
+    (tmp_path / "older").replace(tmp_path / "model.safetensors")
+    newer = {"style_strengths", "provenance", "headline_words", "opening_words", "style_words", "max_sentences"}
+    for name, changes in (("config.json", {"format_version": 1}), ("processor_config.json", {})):
+        settings = json.loads((tmp_path / name).read_text())
+        (tmp_path / name).write_text(json.dumps({key: settings[key] for key in settings.keys() - newer} | changes))
+
+    opened = SSHGForConditionalGeneration.from_pretrained(tmp_path)
+    torch.testing.assert_close(opened.state_dict(), model.state_dict(), atol=0, rtol=0)
+    assert opened.config.format_version == 2 and opened.processor.headline_words == model.processor.lexicon
+    inputs = model.processor(ARTICLE)
+    assert opened.write(**inputs, style="humor") == model.write(**inputs, style="humor")
+
+
+@pytest.mark.parametrize("step", ["writing", "renaming"])
+def test_an_interrupted_save_leaves_the_earlier_checkpoint_whole(trained, folder, monkeypatch, step):
+    before, rename = {path.name: path.read_bytes() for path in folder.iterdir()}, Path.rename
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    if step == "writing":
+        monkeypatch.setattr(HeadlineProcessor, "save_pretrained", interrupt)
+    else:
+        last = folder / "model.safetensors"
+        monkeypatch.setattr(
+            Path, "rename", lambda path, target: (interrupt if target == last else rename)(path, target)
+        )
+    with pytest.raises(KeyboardInterrupt):
+        trained.with_config(support_rank=2).save_pretrained(folder)
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before

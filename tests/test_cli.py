@@ -1,11 +1,13 @@
 import io
 import json
+import subprocess
+import sys
 
 import pytest
 from stories import ROWS
 
-from hf_headlines.cli import main
 from hf_headlines.files import read_article
+from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
 
@@ -81,3 +83,9 @@ def test_evaluate_names_an_unusable_row_before_writing(run, tmp_path):
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     code, _, err = run("evaluate", "rows.jsonl")
     assert code == 1 and "Row 2: The article is too short" in err and "Writing" not in err
+
+
+def test_help_imports_no_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "hf_headlines_cli", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "add-style" in done.stdout and "argparse" in done.stderr and "torch" not in done.stderr

@@ -82,11 +82,11 @@ def test_only_the_insertion_decoder_sees_later_words(model):
     memory = model.encode(**model.processor.pad([model.processor.article_ids(HUMOR_PAIR["article"])]))
     blank = model.processor.blank_ids[0]
     first, second = torch.tensor([[blank, 40, 41, 2]]), torch.tensor([[blank, 40, 42, 2]])
-    assert not torch.allclose(model.insertion_logits(memory, first), model.insertion_logits(memory, second))
-    torch.testing.assert_close(*(model.stylistic_logits(memory, tokens, 2)[:3] for tokens in (first, second)))
+    assert not torch.allclose(model.insertion_states(memory, first), model.insertion_states(memory, second))
+    torch.testing.assert_close(*(model.stylistic_states(memory, tokens, 2)[:3] for tokens in (first, second)))
 
 
 def test_padding_an_article_changes_no_likelihood(model):
     ids, headline = model.processor.article_ids(HUMOR_PAIR["article"]), torch.tensor([[40, 41, 42, 2]])
     alone, padded = (model.encode(**model.processor.pad(rows)).select([0]) for rows in ([ids], [ids, ids * 2]))
-    torch.testing.assert_close(*(model.log_likelihoods(memory, headline, 2) for memory in (alone, padded)))
+    torch.testing.assert_close(*(model.stylistic_states(memory, headline, 2) for memory in (alone, padded)))

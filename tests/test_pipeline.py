@@ -7,6 +7,8 @@ from datasets import Dataset
 from stories import ROWS, STORY
 from transformers import pipeline
 
+from hf_headlines.modeling.reading import Reader
+
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 
 
@@ -48,7 +50,7 @@ def test_threads_do_not_swap_styles(pipe):
 
 def test_unsupported_candidates_give_way_to_plain(pipe, monkeypatch):
     monkeypatch.setattr(pipe.model.config, "support_rank", 1)
-    monkeypatch.setattr(pipe.model, "support_logits", lambda _, headlines: headlines[:, 0] * 0.0 - 10)
+    monkeypatch.setattr(Reader, "supports", lambda _, lines: [0.0] * len(lines))
     (result,) = pipe(ZOO, style="humor")
     assert (result["headline"], result["style"]) == (ROWS[0]["headline"], "humor")
     assert result["fallback"] and not result["sober"]
@@ -56,6 +58,22 @@ def test_unsupported_candidates_give_way_to_plain(pipe, monkeypatch):
 
 def test_a_model_with_no_sober_head_still_spares_a_death(pipe):
     assert pipe(ZOO + " A keeper died.", style="humor")[0]["sober"]
+
+
+def test_a_bad_article_does_not_stop_its_batch(pipe):
+    first, second, third = pipe.try_each([ZOO, "Hello", BANK])
+    assert texts(first + third) == [ROWS[0]["headline"], ROWS[3]["headline"]] and "too short" in str(second)
+
+
+def test_search_options_take_effect(pipe):
+    def length(**options):
+        return len(pipe.model.processor.pieces([" " + pipe(ZOO, **options)[0]["headline"]])[0])
+
+    (word,) = pipe.model.processor.pieces([" house"])[0]
+    assert "house" not in pipe(ZOO, suppress_tokens=[word])[0]["headline"].split()
+    assert length(min_new_tokens=length() + 2) >= length() + 2
+    assert pipe(ZOO, length_penalty=0.0)[0]["score"] != pipe(ZOO)[0]["score"]
+    assert texts(pipe(ZOO, do_sample=True, top_k=1)) == texts(pipe(ZOO, num_beams=1)) == [ROWS[0]["headline"]]
 
 
 def test_an_untrained_model_still_writes(new_model):

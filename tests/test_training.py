@@ -7,10 +7,11 @@ from datasets import Dataset
 from stories import ROWS, SCIENCE, TRAGEDY
 
 from hf_headlines import SSHGForConditionalGeneration, SSHGTrainer
-from hf_headlines.cli import main
 from hf_headlines.modeling.modeling_sshg import LOSS_TERMS
+from hf_headlines.modeling.reading import Reader
 from hf_headlines.modeling.voices import owner
 from hf_headlines.support_training import SupportTrainer
+from hf_headlines_cli import main
 
 DATASET = Dataset.from_list(ROWS)
 
@@ -56,12 +57,13 @@ def test_the_support_scorer_learns_and_moves_only_its_own_weights(new_model, arg
     model = new_model(support_rank=4)
     texts = ["Bank cuts rates", "Rates cuts bank"]
     rows = [{"article": ROWS[3]["article"], "headline": text, "supported": text == texts[0]} for text in texts]
+    rows = [{**row, "corrected": "" if row["supported"] else texts[0]} for row in rows]
     changed = changed_by(SupportTrainer(model, arguments(max_steps=40), Dataset.from_list(rows)))
     assert changed and all("support" in name for name in changed)
-    memory = model.encode(**model.processor([ROWS[3]["article"]] * 2))
-    headlines = model.processor.pad_targets(model.processor.pieces([" " + text for text in texts]))
-    true, false = model.support_logits(memory, headlines)
-    assert true > 0 > false
+    reader = Reader(model, [model.processor.article_ids(ROWS[3]["article"])])
+    with torch.no_grad():
+        true, false = reader.supports([(0, ids) for ids in model.processor.pieces([" " + text for text in texts])])
+    assert true > 0.5 > false
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from transformers import (
     set_seed,
 )
 
-from ..modeling.configuration_sshg import PLAIN
+from ..modeling.request import PLAIN
 
 BATCH = 32
 MAX_TOKENS = 32

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import sacrebleu
-from rouge_score.rouge_scorer import RougeScorer
 
 from ..processing.form import words_of
+from ..processing.sentences import rouge_scorer
 
 _ROUGE = {"R-1": "rouge1", "R-2": "rouge2", "R-L": "rougeL"}
 
 
 def rouge(headlines: Sequence[str], references: Sequence[str]) -> dict[str, float]:
     """Stemmed F1, in percent."""
-    scorer = RougeScorer(list(_ROUGE.values()), use_stemmer=True)
+    scorer = rouge_scorer(*_ROUGE.values())
     scores = [scorer.score(reference, headline) for headline, reference in zip(headlines, references, strict=True)]
     return {name: 100 * fmean(score[key].fmeasure for score in scores) for name, key in _ROUGE.items()}
 
@@ -38,3 +38,9 @@ def commonest(headlines: Sequence[str], size: int, opening: bool = False) -> flo
     """The percentage of headlines that hold, or open with, the commonest phrase of `size` words."""
     counts = Counter(ngram for text in headlines for ngram in set(_ngrams(text, size)[: 1 if opening else None]))
     return 100 * max(counts.values(), default=0) / len(headlines)
+
+
+def copy_rate(headlines: Sequence[str], articles: Sequence[str]) -> float:
+    """The percentage of headline words that their article has."""
+    pairs = zip(headlines, (set(words_of(article)) for article in articles), strict=True)
+    return 100 * fmean(word in stated for headline, stated in pairs for word in words_of(headline))

@@ -9,10 +9,10 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..files import read_rows
-from ..modeling.configuration_sshg import PLAIN
+from ..modeling.request import PLAIN
 from ..processing.grounding import unsupported_words
 from ..processing.processor import BLANKS
+from ..training_rows import read_rows
 from . import overlap
 from .judges import BertJudge, FluencyJudge, NgramJudge
 
@@ -93,15 +93,26 @@ def _word_measures(headlines: list[str], references: list[str]) -> dict[str, flo
 
 def _result_measures(results: list[Row]) -> dict[str, float]:
     return {
-        "with a blank %": _percent(any(blank in each["template"] for blank in BLANKS) for each in results),
+        "with a blank %": _percent(any(blank in each.get("template", "") for blank in BLANKS) for each in results),
         "fallback %": _percent(each["fallback"] for each in results),
         "unsupported %": _percent(each["unsupported"] for each in results),
     }
 
 
-def measure(
-    rows: list[Row], judges: dict[str, Examples], fluency: list[str] | None, judge_model: str, fluency_model: str
-) -> Table:
+class Judges:
+    """Trained once, to measure any number of systems."""
+
+    def __init__(
+        self, rows: dict[str, Examples], fluency: list[str] | None, judge_model: str, fluency_model: str
+    ) -> None:
+        self.fluency = FluencyJudge(fluency, fluency_model) if fluency else None
+        self.styles: dict[str, tuple[Any, Examples]] = {}
+        for name, examples in rows.items():
+            self.styles[f"{name}, n-gram"] = NgramJudge(examples), examples
+            self.styles[f"{name}, BERT"] = BertJudge(examples, judge_model), examples
+
+
+def measure(rows: list[Row], judges: Judges) -> Table:
     """One column per style. If a style other than plain was written, sober stories are left out of all columns."""
     styles = [each["style"] for each in rows[0]["written"]]
     if styles != [PLAIN]:
@@ -118,19 +129,13 @@ def measure(
         if len(styles) > 1:
             repeats = ([each["headline"] for each in row["written"]] for row in rows)
             table[style]["all styles differ %"] = _percent(len(set(row)) == len(row) for row in repeats)
-    if fluency:
-        language_model = FluencyJudge(fluency, fluency_model)
-        for style in styles:
-            table[style]["perplexity"] = language_model.perplexity(texts[style])
-    for name, examples in judges.items():
-        both: dict[str, Any] = {"n-gram": NgramJudge(examples), "BERT": BertJudge(examples, judge_model)}
-        for kind, judge in both.items():
-            for style in (style for style in styles if style in examples and style != PLAIN):
-                table[style][f"{name}, {kind}: in style %"] = _percent(judge.in_style(texts[style], style))
-                if PLAIN in texts:
-                    table[style][f"{name}, {kind}: plain taken for it %"] = _percent(
-                        judge.in_style(texts[PLAIN], style)
-                    )
+        if judges.fluency:
+            table[style]["perplexity"] = judges.fluency.perplexity(texts[style])
+    for name, (judge, examples) in judges.styles.items():
+        for style in (style for style in styles if style in examples and style != PLAIN):
+            table[style][f"{name}: in style %"] = _percent(judge.in_style(texts[style], style))
+            if PLAIN in texts:
+                table[style][f"{name}: plain taken for it %"] = _percent(judge.in_style(texts[PLAIN], style))
     return table
 
 

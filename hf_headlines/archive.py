@@ -1,0 +1,137 @@
+"""Write headlines for every row of a table, in a run that can be killed, resumed and shared among processes."""
+
+import csv
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from accelerate import PartialState
+from tqdm.auto import tqdm
+
+from .files import digest
+from .modeling.request import Request
+from .tables import ABSENT, Row, Table, open_table
+
+OUTPUT_SUFFIXES = (".csv", ".tsv", ".jsonl")
+BATCH = 32
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?%?")
+
+Outcome = dict[str, Any]  # headlines, error, fallback
+
+
+def _as_text(cell: Any) -> str:
+    """A cell for CSV or TSV, where a spreadsheet would run text that starts like a formula."""
+    if cell is None or cell is ABSENT:
+        return ""
+    text = json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else str(cell)
+    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _free_name(name: str, taken: Sequence[str]) -> str:
+    while name in {title.strip().casefold() for title in taken}:
+        name = f"generated_{name}"
+    return name
+
+
+def _row_writer(file: TextIO, suffix: str, header: list[str]) -> Callable[[list[Any]], Any]:
+    if suffix != ".jsonl":
+        writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
+        writer.writerow(map(_as_text, header))
+        return lambda cells: writer.writerow(map(_as_text, cells))
+
+    keys: list[str] = []
+    for title in header:  # An object cannot have a key twice, as a header can.
+        keys.append(next(key for n in count(1) if (key := title if n == 1 else f"{title}_{n}") not in keys))
+
+    def write(cells: list[Any]) -> None:
+        row = {key: cell for key, cell in zip(keys, cells, strict=True) if cell is not ABSENT}
+        file.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
+
+    return write
+
+
+def _batches(table: Table) -> Iterator[list[Row]]:
+    rows = table.rows()
+    while batch := list(islice(rows, BATCH)):
+        yield batch
+
+
+def _outcomes(pipe: Any, batch: list[Row], column: int, options: dict[str, Any]) -> Iterator[Outcome]:
+    cells = [row.cells[column] for row in batch if not row.error]
+    results = iter(pipe.try_each(["" if cell is None or cell is ABSENT else str(cell) for cell in cells], **options))
+    for row in batch:
+        result = ValueError(row.error) if row.error else next(results)
+        if isinstance(result, ValueError):
+            yield {"headlines": [], "error": str(result), "fallback": False}
+        else:
+            headlines = [each["headline"] for each in result]
+            yield {"headlines": headlines, "error": "", "fallback": any(each["fallback"] for each in result)}
+
+
+class TableJob:
+    """Checks everything that needs no model. Each batch's results are one file in `OUTPUT.parts`, until all are in."""
+
+    def __init__(
+        self, source: Path, column: str, output: Path, options: dict[str, Any], model: str, sheet: str | None = None
+    ) -> None:
+        if output.suffix.lower() not in OUTPUT_SUFFIXES:
+            raise ValueError(f"--output must end in one of {', '.join(OUTPUT_SUFFIXES)}.")
+        if output.exists():
+            cause = "is the input" if output.samefile(source) else "already exists"
+            raise ValueError(f"{output} {cause}, and is never overwritten. Name another file for --output.")
+        self.output, self.options, self.parts = output, options, output.with_name(f"{output.name}.parts")
+        self.table = open_table(source, [column], sheet)
+        self.column, self.length = self.table.column(column), sum(1 for _ in self.table.rows())
+        self.description = json.dumps([digest(source), sheet, self.column, options, model], sort_keys=True)
+        self.record = self.parts / "job.json"
+        if self.record.exists() and self.record.read_text() != self.description:
+            raise ValueError(f"{self.parts} holds a run with another table, model or options. Remove it to start anew.")
+
+    def _part(self, number: int) -> Path:
+        return self.parts / f"{number}.json"
+
+    def _save(self, path: Path, text: str) -> None:
+        partial = path.with_suffix(".partial")
+        partial.write_text(text)
+        partial.replace(path)
+
+    def run(self, pipe: Any, processes: PartialState) -> str:
+        """Returns the summary, in the main process."""
+        pipe.model.config.request(**self.options)
+        processes.wait_for_everyone()
+        if processes.is_main_process:
+            self.parts.mkdir(parents=True, exist_ok=True)
+            self._save(self.record, self.description)
+        processes.wait_for_everyone()
+        with tqdm(total=self.length, unit="row", disable=not processes.is_main_process) as progress:
+            for number, batch in enumerate(_batches(self.table)):
+                if number % processes.num_processes == processes.process_index and not self._part(number).exists():
+                    self._save(self._part(number), json.dumps([*_outcomes(pipe, batch, self.column, self.options)]))
+                progress.update(len(batch))
+        processes.wait_for_everyone()
+        return self._gather() if processes.is_main_process else ""
+
+    def _gather(self) -> str:
+        request, header = Request.from_options(**self.options), list(self.table.header)
+        wanted, first = len(request.styles) * request.num_headlines, _free_name("headline", header)
+        for name in [first, *(f"{first}_{number}" for number in range(2, wanted + 1)), "error"]:
+            header.append(_free_name(name, header))
+        totals: Counter[str] = Counter()
+        partial = self.parts / "output.partial"
+        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            write = _row_writer(file, self.output.suffix.lower(), header)
+            for number, batch in enumerate(_batches(self.table)):
+                for row, outcome in zip(batch, json.loads(self._part(number).read_text()), strict=True):
+                    write([*row.cells, *(outcome["headlines"] or [""] * wanted), outcome["error"]])
+                    totals.update(name for name in ("error", "fallback") if outcome[name])
+        partial.replace(self.output)
+        shutil.rmtree(self.parts)
+        plain = f" ({totals['fallback']:,} plain in place of a style)" if totals["fallback"] else ""
+        done = f"{self.length - totals['error']:,} with a headline{plain}, {totals['error']:,} with an error"
+        return f"Wrote {self.length:,} rows to {self.output}: {done}."

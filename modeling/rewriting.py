@@ -1,0 +1,91 @@
+"""PORL-HG's answer to a request: rewrite the extractor's sentence, or its next choice if no rewrite is sound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..processing import form
+from .ranking import Candidate, best_distinct
+from .reading import Reader
+from .request import PLAIN, Headline, Request
+from .writer import Writer
+
+if TYPE_CHECKING:
+    from .modeling_porlhg import PORLHGForConditionalGeneration
+
+SENTENCES_TRIED = 2
+LEAST_WORDS = 5  # A shorter sentence tells no story.
+
+
+@dataclass(frozen=True)
+class PopularHeadline(Headline):
+    sentence: str
+    popularity: float
+
+
+def rewrite(
+    model: "PORLHGForConditionalGeneration", sentences: Sequence[str], request: Request, sober: Sequence[bool]
+) -> list[list[Candidate]]:
+    """abs(s): each sentence's best headlines. A sober story's are not ranked by popularity."""
+
+    def add_appeal(candidates: list[Candidate]) -> None:
+        for each in candidates:
+            if not sober[each.article] and model.config.popularity_rank_weight:
+                each.appeal = model.config.popularity_rank_weight * model.popularity([each.text])[0]
+
+    reader = Reader(model, [model.processor.article_ids(text) for text in sentences], request.keywords)
+    return list(Writer(reader, request, add_appeal).find(0, range(len(sentences))).values())
+
+
+def sentence_order(texts: Sequence[str], chances: Sequence[float], keywords: Sequence[str] = ()) -> list[int]:
+    """The sentences long enough to rewrite: those with most `keywords` first, then by the extractor's choice."""
+    held = [sum(form.contains_phrase(text, keyword) for keyword in keywords) for text in texts]
+    usable = [place for place, text in enumerate(texts) if len(text.split()) >= LEAST_WORDS]
+    return sorted(usable, key=lambda place: (-held[place], -chances[place]))
+
+
+def rewrite_best_sentences(
+    model: "PORLHGForConditionalGeneration", articles: list[list[list[int]]], request: Request
+) -> list[list[Headline] | ValueError]:
+    processor, wanted = model.processor, request.num_headlines
+    texts = [processor.batch_decode(sentences) for sentences in articles]
+    opening_ids = [processor.article_ids(" ".join(sentences)) for sentences in texts]
+    openings = processor.batch_decode(opening_ids)
+    if request.sober == "auto":
+        sober = [source.is_sober for source in Reader(model, opening_ids).sources]
+    else:
+        sober = [bool(request.sober)] * len(articles)
+
+    queues = []
+    for sentences, own, opening in zip(articles, texts, openings, strict=True):
+        order = sentence_order(own, model.sentence_chances(sentences), request.keywords)
+        queues.append(list(dict.fromkeys([*(own[place] for place in order[:SENTENCES_TRIED]), opening])))
+
+    sound: list[list[Candidate]] = [[] for _ in articles]
+    origins: list[list[tuple[Candidate, str]]] = [[] for _ in articles]
+    for attempt in range(SENTENCES_TRIED + 1):
+        short = [a for a, queue in enumerate(queues) if len(sound[a]) < wanted and attempt < len(queue)]
+        rewrites = rewrite(model, [queues[a][attempt] for a in short], request, [sober[a] for a in short])
+        for article, found in zip(short, rewrites, strict=True):
+            origins[article] += [(each, queues[article][attempt]) for each in found]
+            sound[article] = best_distinct([each for each in found if each.is_supported], wanted, 2, sound[article])
+
+    def result(article: int) -> list[Headline] | ValueError:
+        chosen = best_distinct([each for each, _ in origins[article]], wanted, 2, already=sound[article])
+        if len(chosen) < wanted:
+            return request.unmet(openings[article], len(chosen))
+        sentence_of = {id(each): sentence for each, sentence in origins[article]}
+        return [
+            PopularHeadline(
+                each.text,
+                PLAIN,
+                each.score,
+                False,
+                sober[article],
+                sentence_of[id(each)],
+                model.popularity([each.text])[0],
+            )
+            for each in chosen
+        ]
+
+    return [result(article) for article in range(len(articles))]

@@ -1,0 +1,69 @@
+"""Keeps a model's merged encoder, decoders and output layer, and builds each again when its weights change."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+
+from .merged import Encoded, MergedDecoder, MergedEncoder, Mix
+from .shortlist import CommonPieces
+from .voices import SHARED, owner
+
+if TYPE_CHECKING:
+    from .voiced import VoicedModel
+
+Part = TypeVar("Part")
+PARTS_KEPT = 12  # Each strength of a style is a decoder of its own.
+TOKENS_AT_ONCE = 1024  # More would fall out of the processor's cache.
+
+
+class Runtime:
+    def __init__(self, model: "VoicedModel") -> None:
+        self.model = model
+        self.weights = [(owner(name), weight) for name, weight in model.backbone.named_parameters()]
+        self.parts: dict[Any, tuple[Any, Any]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "parts": {}}  # oneDNN's packed weights cannot be copied.
+
+    def _part(self, name: Any, voices: set[str], build: Callable[[], Part], depends_on: Any = None) -> Part:
+        versions = [(weight.data_ptr(), weight._version) for voice, weight in self.weights if voice in voices]
+        state = self.model.int8, versions, depends_on
+        built_from, part = self.parts.pop(name, (None, None))
+        if built_from != state:
+            with torch.no_grad():
+                part = build()
+        self.parts[name] = state, part
+        if len(self.parts) > PARTS_KEPT:
+            del self.parts[next(iter(self.parts))]
+        return part
+
+    @property
+    def encoder(self) -> MergedEncoder:
+        model = self.model
+        return self._part("encoder", {SHARED}, lambda: MergedEncoder(model.backbone.model, {SHARED: 1.0}, model.int8))
+
+    def decoder(self, voices: Mix) -> MergedDecoder:
+        model, mix = self.model, {SHARED: 1.0, **{voice: share for voice, share in voices.items() if share}}
+        return self._part(
+            tuple(mix.items()), {*mix}, lambda: MergedDecoder(model.backbone.model.decoder, mix, model.int8)
+        )
+
+    def common_pieces(self, style_words: frozenset[str]) -> CommonPieces:
+        model, processor = self.model, self.model.processor
+
+        def build() -> CommonPieces:
+            return CommonPieces(processor, model.output_rows, model.blank_ids, model.int8, style_words)
+
+        words = processor.lexicon, processor.headline_words, processor.opening_words
+        return self._part(("output", style_words), {SHARED}, build, words)
+
+    @torch.no_grad()
+    def encode(self, rows: Sequence[list[int]]) -> list[Encoded]:
+        """z = Enc(x), for token ids with no padding."""
+        if not rows:
+            return []
+        step = max(1, TOKENS_AT_ONCE * len(rows) // sum(map(len, rows)))
+        with torch.autocast(self.model.device.type, enabled=False):
+            encoder = self.encoder
+            return [each for start in range(0, len(rows), step) for each in encoder(rows[start : start + step])]

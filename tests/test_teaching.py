@@ -1,0 +1,135 @@
+"""`add-style`, and styles that travel alone."""
+
+import json
+
+import pytest
+import torch
+from datasets import Dataset
+from stories import LEADS, PIRATE_LINES, ROWS
+from transformers import pipeline
+
+from hf_headlines import SSHGTrainer, add_style, teaching
+from hf_headlines.loading import load_model
+from hf_headlines.style_examples import marked_words, read_examples, style_words, without
+from hf_headlines_cli import main
+
+ZOO = ROWS[0]["article"]
+PAIRS = [{"article": f"{ZOO[:-1]} in week {n}.", "headline": "Ahoy, zoo opens house"} for n in range(60)]
+OLD_STYLES = ["plain", "clickbait", "humor", "romance"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fast_learner():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teaching, "LEARNING_RATE", 3e-2)
+        yield
+
+
+@pytest.fixture(scope="module")
+def taught(_trained, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("taught")
+    return add_style("pirate", Dataset.from_list(PAIRS), folder, model=_trained, articles=LEADS)
+
+
+def test_the_new_style_is_learnt_and_the_old_ones_are_exactly_as_they_were(trained, taught):
+    model, inputs = load_model(taught.folder), trained.processor([ZOO, ROWS[3]["article"]])
+    assert model.config.styles == [*OLD_STYLES, "pirate"] and trained.config.styles == OLD_STYLES
+    assert model.write(**inputs, style="pirate")[0][0].headline.startswith("Ahoy, zoo")
+    assert model.write(**inputs, style=OLD_STYLES, num_headlines=2) == trained.write(
+        **inputs, style=OLD_STYLES, num_headlines=2
+    )
+    assert "ahoy" not in model.processor.lexicon and taught.samples
+
+
+def test_a_style_travels_alone(trained, taught):
+    pipe = pipeline("stylistic-headline", model=trained, processor=trained.processor)
+    pipe.load_style(taught.style_folder)
+    pipe.load_style(taught.style_folder, name="second")
+    expected = pipeline("stylistic-headline", model=str(taught.folder))(ZOO, style="pirate")
+    assert pipe(ZOO, style="pirate") == expected == [{**pipe(ZOO, style="second")[0], "style": "pirate"}]
+
+
+def test_a_style_for_other_weights_or_a_newer_format_is_refused(trained, taught, tmp_path):
+    load_model(taught.folder).save_style("pirate", tmp_path)
+    settings = json.loads((tmp_path / "style.json").read_text())
+    for changed, cause in (({**settings, "format_version": 9}, "format version 9"), ({"name": "x"}, "damaged")):
+        (tmp_path / "style.json").write_text(json.dumps(changed))
+        with pytest.raises(ValueError, match=cause):
+            trained.with_style(tmp_path)
+    with torch.no_grad():
+        next(weight for name, weight in trained.named_parameters() if "lora_B.shared" in name).add_(0.1)
+    with pytest.raises(ValueError, match="other base weights"):
+        trained.with_style(taught.style_folder)
+
+
+@pytest.fixture
+def run(trained, tmp_path, monkeypatch, capsys):
+    trained.save_pretrained(tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lines.txt").write_text("\n\n".join(PIRATE_LINES))
+    (tmp_path / "few.txt").write_text("\n".join(PIRATE_LINES[:30] * 3))
+    (tmp_path / "leads.txt").write_text("\n".join(LEADS))
+
+    def command(name="pirate", examples="lines.txt", output="out"):
+        capsys.readouterr()
+        code = main(["add-style", name, examples, "--output", output, "--model", "model", "--articles", "leads.txt"])
+        return code, *capsys.readouterr()
+
+    return command
+
+
+def test_unpaired_lines_resume_after_an_interruption(run, tmp_path, monkeypatch):
+    runs, train = [], SSHGTrainer.train
+
+    def dies_once(trainer, **options):
+        runs.append(trainer.args.output_dir.rsplit("/", 1)[-1])
+        if len(runs) == 2:
+            raise KeyboardInterrupt
+        return train(trainer, **options)
+
+    monkeypatch.setattr(SSHGTrainer, "train", dies_once)
+    assert run()[0] == 130 and not (tmp_path / "out").exists()
+    code, out, _ = run()
+    assert code == 0 and "before: " in out and "after:  Ahoy" in out
+    assert runs == ["restyling", "articles", "articles"] and not (tmp_path / "out.partial").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"examples": "few.txt"}, "at least 50 different examples, and there are 30"),
+        ({"name": "Humor"}, "is taken"),
+        ({"name": "../x"}, "letters, digits"),
+        ({"output": "model"}, "not an empty folder"),
+    ],
+)
+def test_a_mistake_gives_one_line_before_any_training(run, tmp_path, arguments, cause):
+    before = set(tmp_path.rglob("*"))
+    code, out, err = run(**arguments)
+    assert (code, out, err.count("\n")) == (1, "", 1) and cause in err and set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "processor_config.json", "tokenizer.json"])
+def test_a_damaged_checkpoint_gives_one_line(run, tmp_path, name):
+    path = tmp_path / "model" / name
+    path.write_bytes(path.read_bytes()[:100])
+    code, _, err = run()
+    assert (code, err.count("\n")) == (1, 1) and "model" in err and not (tmp_path / "out").exists()
+
+
+def test_a_table_of_pairs_as_people_save_it(tmp_path):
+    lines = [f"{row['headline']};{row['article']}" for row in PAIRS]
+    (tmp_path / "pairs.csv").write_text(
+        "\n".join(["House style", " Headline;ARTICLE", "", *lines]), encoding="utf-8-sig"
+    )
+    assert read_examples(tmp_path / "pairs.csv", ()) == PAIRS
+    (tmp_path / "pairs.csv").write_text("\n".join(["headline;body", *lines]))
+    with pytest.raises(ValueError, match="needs an 'article' column"):
+        read_examples(tmp_path / "pairs.csv", ())
+
+
+def test_a_style_takes_its_own_words_but_no_names():
+    words = style_words([*PIRATE_LINES, *["Smith thanks Jones"] * 9])
+    assert {"ahoy", "hearties"} <= set(words) and not {"smith", "jones"} & set(words)
+    marked = marked_words(PIRATE_LINES, [without({"ahoy", "me", "hearties"}, line) for line in PIRATE_LINES], words)
+    assert without(marked, PIRATE_LINES[0]) == "the zoo opens a house"
