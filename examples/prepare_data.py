@@ -7,6 +7,7 @@ import argparse
 import json
 import lzma
 import re
+from collections import Counter
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -28,6 +29,8 @@ GENERAL_QUOTAS = {
     "allsides": 800, "nyt_world": 400, "bbc2005": 250, "newser": 250,
 }  # fmt: skip
 CLOSING_QUOTAS = {"cnn_highlights": 300, "rss2022": 500, "nyt": 300, "allsides": 150, "nyt_world": 100}
+# Rows kept of each opening or turn. "Here's why" promises a reason that many stories do not give.
+SHAPE_QUOTAS = {"clickbait": 90, "humor": 11, "romance": 18, "Here's why": 25, "": 60}
 FLIP_WEIGHTS = {"role": 4, "direction": 4, "negation": 1.5, "number": 2, "name": 2}  # Rarer kinds weigh more.
 NOT_A_HEADLINE = re.compile(r"\||\s[-–—]\s|\.\.\.|\b(live|video|review|podcast|briefing|opinion|watch)\b", re.I)
 
@@ -43,6 +46,19 @@ def opening(article: str) -> str:
 
 def support(row: Row) -> float:
     return stated_share(row["headline"], opening(row["article"]))
+
+
+def balanced(rows: list[Row]) -> list[Row]:
+    """Styled rows with no opening or turn much commoner than the rest, since a search favours the commonest."""
+    kept, seen = [], Counter[tuple[str, str]]()
+    for row in (row for row in rows if row["style"] in STYLES):
+        style, (_, comma, turn) = row["style"], row["headline"].partition(", ")
+        shape = turn[-18:] if comma or style != "clickbait" else " ".join(row["headline"].split()[:2])
+        shape = "?" if style == "clickbait" and row["headline"].endswith("?") else shape
+        seen[style, shape] += 1
+        if seen[style, shape] <= SHAPE_QUOTAS.get(shape, SHAPE_QUOTAS[style]):
+            kept.append(row)
+    return kept
 
 
 class Preparation:
@@ -205,6 +221,7 @@ def main() -> None:
     rewritten = prepare.with_articles("faithful.train.jsonl", prepare.pairs + abstracts)
     prepare.write("faithful_first", prepare.faithful(rewritten[:3100]))
     prepare.write("faithful_second", prepare.faithful(rewritten[3100:]))
+    prepare.write("balanced", balanced(prepare.faithful(rewritten)))
     prepare.write("fills", prepare.faithful(rewritten[:1200])[::2])
     prepare.write_support_rows(rewritten, prepare.pairs + abstracts)
     prepare.write("sober", [{"article": opening(s["article"]), "sober": s["sober"]} for s in stories + more_stories])

@@ -82,5 +82,12 @@ stages:
     support_rank: 24
     arguments: {learning_rate: 6.0e-4, per_device_train_batch_size: 64}
 
+  - name: balanced  # Against pet phrases. All of this change would only bring new ones.
+    keep: 0.5
+    train: [balanced.jsonl]
+    train_only: [clickbait, humor, romance]
+    stylistic_weight: 1.0
+    arguments: {learning_rate: 5.0e-4, warmup_steps: 5}
+
 sober: sober.jsonl
 salience: salience.jsonl

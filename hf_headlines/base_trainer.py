@@ -107,7 +107,7 @@ class HeadlineTrainer(Trainer):
             commit_message=commit_message, **defaults | options
         )
 
-    def init_hf_repo(self, token: str | None = None) -> None:
+    def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
         """Trainer would make the repository here, and public. `push_to_hub` makes it instead."""
         self.push_in_progress = None
 

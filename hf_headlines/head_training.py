@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from .modeling.voiced import VoicedModel
 from .processing.salient_words import stems_of
+from .processing.taste import tragic_word
 
 FOLDS = 5
 SALIENCE_EPOCHS = 3
@@ -27,8 +28,11 @@ def _encoded(model: VoicedModel, articles: Sequence[str]) -> Iterator[tuple[int,
         yield from zip(rows, own, model.runtime.encoder.states(own).cpu().split([*map(len, own)]), strict=True)
 
 
-def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.13) -> None:
-    """Train on `article` and `sober` columns. The threshold flags `false_alarms` of other stories, cross-validated."""
+def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.14) -> None:
+    """Train on `article` and `sober` columns.
+
+    With the list of tragic words, the threshold flags `false_alarms` of the other stories, cross-validated.
+    """
     labels = np.array([bool(sober) for sober in rows["sober"]])
     if min(labels.sum(), (~labels).sum()) < FOLDS:
         raise ValueError(f"The sober head needs at least {FOLDS} sober stories and {FOLDS} others.")
@@ -37,10 +41,11 @@ def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.13
     matrix = torch.stack([means[row] for row in range(len(labels))]).numpy()
     classifier = LogisticRegression(C=3.0, max_iter=1000)
     held_out = cross_val_predict(classifier, matrix, labels, cv=FOLDS, method="predict_proba")[:, 1]
+    held_out[[bool(tragic_word(article)) for article in rows["article"]]] = 1.0
     classifier.fit(matrix, labels)
     head.weight.copy_(torch.from_numpy(classifier.coef_[0]))
     head.bias.fill_(float(classifier.intercept_[0]))
-    model.config.sober_threshold = round(float(np.quantile(held_out[~labels], 1 - false_alarms)), 4)
+    model.config.sober_threshold = round(min(float(np.quantile(held_out[~labels], 1 - false_alarms)), 0.5), 4)
 
 
 def fit_salience_head(model: VoicedModel, rows: Dataset) -> None:

@@ -23,7 +23,7 @@ _PROCESSOR_KEYS = {
     "tagger",
 }  # fmt: skip
 _STAGE_KEYS = {
-    SSHG: {"dev", "add_adapters", "train_only", "stylistic_weight"},
+    SSHG: {"dev", "add_adapters", "keep", "train_only", "stylistic_weight"},
     PORLHG: {"dev", "phase", "rewards", "candidates"},
     "support": {"support_rank"},
 }

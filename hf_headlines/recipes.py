@@ -58,7 +58,7 @@ def _trainer(model: Any, stage: dict[str, Any], args: TrainingArguments, rows: A
         return SupportTrainer(model, args, rows)
     if "phase" not in stage:
         return SSHGTrainer(model, args, rows, dev)
-    options = {key: stage[key] for key in ("phase", "candidates") if key in stage}
+    options: dict[str, Any] = {key: stage[key] for key in ("phase", "candidates") if key in stage}
     if "rewards" in stage:
         options["rewards"] = {REWARDS[name]: weight for name, weight in stage["rewards"].items()}
     return PORLHGTrainer(model, args, rows, dev, **options)
@@ -76,8 +76,11 @@ def _train_stage(model: Any, stage: dict[str, Any], args: TrainingArguments, row
     usual = {key: getattr(model.config, key) for key in ("stylistic_weight",) if key in stage}
     model.config.update({key: stage[key] for key in usual})
 
+    start = {name: weight.clone() for name, weight in model.delta().items()} if "keep" in stage else {}
     trainer = _trainer(model, stage, args, rows, dev)
     trainer.train(resume_from_checkpoint=last_whole_checkpoint(Path(str(args.output_dir))))
+    for name, weight in model.delta().items() if start else ():
+        weight.lerp_(start[name].to(weight), 1 - stage["keep"])
     if dev is not None:
         trainer.save_metrics("dev", trainer.evaluate())
     model.config.update(usual)

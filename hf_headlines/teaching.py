@@ -38,6 +38,7 @@ from .trainer import SSHGTrainer
 BATCH = 16
 LEARNING_RATE = 1e-3
 STRENGTHS = (0.7, 0.85, 1.0, 1.2)
+ENOUGH_IN_STYLE, ENOUGH_KEPT = 0.9, 0.75  # Of strengths that reach both, the lowest wins.
 TRIAL_ARTICLES = 32
 MOST_PRACTICE_ARTICLES = 1000
 SAMPLES = 5
@@ -123,9 +124,9 @@ class _Lesson:
         # A paraphrase that lost the line's content would teach the style to invent it.
         plain = [text if stated_share(own, text) >= 0.75 else own for own, text in zip(bare, paraphrases, strict=True)]
         pseudo = [(f"{source}.", line) for source, line in zip(plain, lines, strict=True) if len(source.split()) > 1]
-        self.train("restyling", pseudo, least_steps=120, most_epochs=6)
+        self.train("restyling", pseudo, least_steps=100, most_epochs=6)
 
-        headlines = self.kept("plain", lambda: self.write(articles, "Writing plain headlines"))
+        headlines = self.kept("plain", lambda: quick_headlines(self.model, articles))
         usable = [(article, f"{text}.") for article, text in zip(articles, headlines, strict=True) if text]
         restyled = self.kept("restyled", lambda: self.write([text for _, text in usable], "Restyling", style=self.name))
         evidence = _style_evidence(lines, plain)
@@ -137,14 +138,15 @@ class _Lesson:
     def try_strengths(self, evidence: Callable[..., Any], held_out: list[str], articles: list[str]) -> dict[str, Any]:
         """The strength at which most headlines are as clearly styled as the held-out examples, and keep the news."""
         bar = quantiles(evidence(held_out), n=10)[0]
-        plain, trials = self.write(articles, "Trying plain"), []
+        plain = self.write(articles, "Trying plain")
+        trials: list[dict[str, Any]] = []
         for strength in STRENGTHS:
             styled = self.write(articles, f"Trying strength {strength}", style=self.name, strength=strength)
             pairs = [(before, after or before) for before, after in zip(plain, styled, strict=True) if before]
             in_style = fmean(evidence([after for _, after in pairs]) >= bar) if pairs else 0.0
             kept = fmean(stated_share(before, after) for before, after in pairs) if pairs else 0.0
             trials.append({"strength": strength, "in_style": in_style, "kept": kept, "samples": pairs[:SAMPLES]})
-        return max(trials, key=lambda trial: min(trial["in_style"], 0.8) + 1.5 * trial["kept"])
+        return max(trials, key=lambda trial: min(trial["in_style"], ENOUGH_IN_STYLE) + 2 * min(trial["kept"], ENOUGH_KEPT))
 
 
 def _style_evidence(styled: Sequence[str], plain: Sequence[str]) -> Callable[[Sequence[str]], Any]:

@@ -57,7 +57,7 @@ class SSHGTrainer(HeadlineTrainer):
         args = args or TrainingArguments(learning_rate=5e-4)
         super().__init__(model, args, SSHGCollator(model.processor, args.seed), train_dataset, eval_dataset, **kwargs)
         if self.train_dataset is not None:
-            rows = self.train_dataset.to_dict()  # type: ignore[attr-defined]
+            rows = self.train_dataset.to_dict()  # type: ignore[union-attr]
             model.processor.learn_words(set(rows["article"]), model.processor.batch_decode(rows["headline_ids"]))
             model.processor.learn_fills(rows["headline_ids"], rows["blank_types"])
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -11,6 +11,7 @@ from ..processing import form
 from ..processing.processor import HeadlineProcessor
 from ..processing.salient_words import Salience, stem
 from ..processing.spelling import BLANK, SPACE, Speller, to_bytes
+from .filling import NOUN
 
 # A headline may end only where the model itself would. Otherwise a length limit would cut it off.
 LEAST_END_LOG_PROB = math.log(0.03)
@@ -85,6 +86,11 @@ class Constraints:
                 going_on += [ids[done] for done in range(1, len(ids)) if list(prefix.tokens[-done:]) == ids[:done]]
                 beginning.append(ids[0])
         return going_on, beginning
+
+    def ruled_out(self, ranked: Iterable[int]) -> int | None:
+        """The noun blank, if the likeliest word is not the article's: a noun is filled from the article alone."""
+        word = next((token for token in ranked if token < self.first_blank), self.end)
+        return None if self.speller.is_from_source(self.pieces[word]) else self.first_blank + NOUN
 
     def forced(self, prefix: Prefix) -> list[int]:
         """Pieces to try however unlikely they are."""

@@ -110,8 +110,12 @@ class DeltaModel(PreTrainedModel):
         if config.backbone == BUNDLED_BACKBONE:
             files = [find(f"{BUNDLED_BACKBONE}/{file}") for file in (CONFIG_NAME, SAFE_WEIGHTS_NAME)]
             config.backbone = str(Path(files[0]).parent)
+        try:
+            processor = HeadlineProcessor.from_pretrained(name, trust_remote_code=False, **where)
+        except ValueError as error:
+            raise ValueError(f"The processor's files in {name} are damaged: {error}") from error
         backbone = load_backbone(config, **hub, **{key: kwargs[key] for key in _BACKBONE_OPTIONS if key in kwargs})
-        model = cls(config, backbone, HeadlineProcessor.from_pretrained(name, trust_remote_code=False, **where))
+        model = cls(config, backbone, processor)
         model.load_state_dict(migrate(weights, config))
         model.generation_config = GenerationConfig.from_pretrained(name, **where)
         model.load_own_files(find)

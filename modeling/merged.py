@@ -34,6 +34,9 @@ def _dense(linears: Sequence[Any], mix: Mix, like: Tensor, int8: bool) -> Dense:
 
 
 class _Norm:
+    gain: Tensor
+    bias: Tensor
+
     def __init__(self, norm: Any, mix: Mix) -> None:
         self.gain, self.bias = norm.mixed(mix) if isinstance(norm, StyleLayerNorm) else (norm.weight, norm.bias)
 

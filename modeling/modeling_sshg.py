@@ -131,6 +131,6 @@ class SSHGForConditionalGeneration(VoicedModel):
             for rows in (~task, task)
         ]
         means = means_over_processes(chosen)
-        loss = weight * sum(means[:2]) + (1 - weight) * sum(means[2:])
+        loss = weight * (means[0] + means[1]) + (1 - weight) * (means[2] + means[3])
         terms = {name: mean for name, mean, own in zip(LOSS_TERMS, means, chosen, strict=True) if len(own)}
         return SSHGOutput(loss=loss, **terms)

@@ -3,21 +3,25 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..processing import form
 
-PLAIN_COVERAGE_WEIGHT = 3.5
-STYLED_COVERAGE_WEIGHT = 1.5
+PLAIN_COVERAGE_WEIGHT = 10.0
+STYLED_COVERAGE_WEIGHT = 9.0
 STYLE_WEIGHT = 0.08
-STYLE_CAP = 10.0
-SUPPORT_WEIGHT = 0.5
+STYLE_CAP = 10.0  # Past a point, "unlike a plain headline" only means "unlike the story".
+SUPPORT_WEIGHT = 1.0
 LEAST_SUPPORT = 0.15
+LEAST_STYLED_SUPPORT = 0.3  # A styled headline has a plain one to give way to.
 REPEAT_COST = 0.3
 USUAL_LENGTH = 12
 
 
 @dataclass
 class Candidate:
+    """`contrast` and `support` are costly to measure. Until they are, they stand at their best."""
+
     article: int
     tokens: list[int]
     text: str
@@ -25,24 +29,32 @@ class Candidate:
     log_prob: float  # of the whole headline, under the style asked for
     coverage: float
     length_penalty: float
-    plain_log_prob: float | None = None  # for styled candidates only
+    styled: bool
+    contrast: float = STYLE_CAP  # how much likelier its style finds it than plain does, in nats
     support: float = 1.0
     appeal: float = 0.0  # PORL-HG's weighted popularity
 
     @property
-    def is_supported(self) -> bool:
-        return self.support >= LEAST_SUPPORT
+    def is_sound(self) -> bool:
+        """A styled candidate must also be in its style: one that plain would as soon write is not."""
+        return (
+            self.support >= LEAST_STYLED_SUPPORT and self.contrast > 0 if self.styled else self.support >= LEAST_SUPPORT
+        )
+
+    @cached_property
+    def repeats(self) -> int:
+        return form.repeated_words(self.text)
 
     @property
     def score(self) -> float:
         length = len(self.tokens) + 1
         fluency = self.log_prob / USUAL_LENGTH / (length / USUAL_LENGTH) ** self.length_penalty
-        doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * form.repeated_words(self.text)
-        if self.plain_log_prob is None:
-            return fluency + doubt + PLAIN_COVERAGE_WEIGHT * self.coverage + self.appeal
-        # Capped, because past a point "unlike a plain headline" only means "unlike the story".
-        style = min(self.log_prob - self.plain_log_prob, STYLE_CAP)
-        return fluency + doubt + STYLED_COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * style
+        doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * self.repeats
+        if self.styled:
+            return (
+                fluency + doubt + STYLED_COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * min(self.contrast, STYLE_CAP)
+            )
+        return fluency + doubt + PLAIN_COVERAGE_WEIGHT * self.coverage + self.appeal
 
 
 def best_distinct(

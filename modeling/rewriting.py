@@ -68,7 +68,7 @@ def rewrite_best_sentences(
         rewrites = rewrite(model, [queues[a][attempt] for a in short], request, [sober[a] for a in short])
         for article, found in zip(short, rewrites, strict=True):
             origins[article] += [(each, queues[article][attempt]) for each in found]
-            sound[article] = best_distinct([each for each in found if each.is_supported], wanted, 2, sound[article])
+            sound[article] = best_distinct([each for each in found if each.is_sound], wanted, 2, sound[article])
 
     def result(article: int) -> list[Headline] | ValueError:
         chosen = best_distinct([each for each, _ in origins[article]], wanted, 2, already=sound[article])

@@ -1,5 +1,6 @@
 """Keeps a model's merged encoder, decoders and output layer, and builds each again when its weights change."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,14 +22,19 @@ class Runtime:
     def __init__(self, model: "VoicedModel") -> None:
         self.model = model
         self.weights = [(owner(name), weight) for name, weight in model.backbone.named_parameters()]
+        self.updates: Counter[str] = Counter()
         self.parts: dict[Any, tuple[Any, Any]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "parts": {}}  # oneDNN's packed weights cannot be copied.
 
+    def expect_update(self) -> None:
+        """Note that the trainable voices are about to change. A fused optimiser's step leaves no trace on a tensor."""
+        self.updates.update({voice for voice, weight in self.weights if weight.requires_grad})
+
     def _part(self, name: Any, voices: set[str], build: Callable[[], Part], depends_on: Any = None) -> Part:
         versions = [(weight.data_ptr(), weight._version) for voice, weight in self.weights if voice in voices]
-        state = self.model.int8, versions, depends_on
+        state = self.model.int8, versions, [self.updates[voice] for voice in sorted(voices)], depends_on
         built_from, part = self.parts.pop(name, (None, None))
         if built_from != state:
             with torch.no_grad():

@@ -23,6 +23,7 @@ def staged(folder: Path) -> Iterator[Path]:
         names = sorted((path.name for path in new.iterdir()), key=lambda name: name.endswith(".safetensors"))
         try:
             for name in names:
+                (new / name).chmod(new.stat().st_mode & 0o666)  # safetensors makes its files private.
                 if (folder / name).exists():
                     (folder / name).rename(old / name)
                 (new / name).rename(folder / name)

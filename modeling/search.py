@@ -53,6 +53,7 @@ class BeamSearch:
             if forced := [token for token in self.rules.forced(prefix) if token not in found]:
                 picked = self.shortlist.pick(log_probs, [row] * len(forced), forced)
                 found |= {token: (step, step) for token, step in zip(forced, picked, strict=True)}
+            found.pop(self.rules.ruled_out(found), None)  # type: ignore[arg-type]
             for token, (weight, step) in found.items():
                 if weight > -math.inf:
                     yield prefix.weight + weight + self.rules.bonus(prefix, token), row, token, step

@@ -54,7 +54,7 @@ class VoicedModel(DeltaModel):
             )
         )
         config.backbone_revision = config.backbone_revision or getattr(self.backbone.config, "_commit_hash", None)
-        self.generation_config = GenerationConfig(num_beams=6, length_penalty=1.5, no_repeat_ngram_size=2)
+        self.generation_config = GenerationConfig(num_beams=5, length_penalty=0.5, no_repeat_ngram_size=2)
         self.generation_config.max_new_tokens = self.processor.max_headline_tokens
         original = {id(weight) for weight in self.backbone.parameters()}
 
@@ -196,6 +196,8 @@ class VoicedModel(DeltaModel):
 
     def forward(self, phase: str | None = None, **inputs: Tensor) -> Any:
         """The outputs of one of `phases`, by default the first. The trainers build the inputs."""
+        if torch.is_grad_enabled():
+            self.runtime.expect_update()
         phases = {**self.phases, SUPPORT: self.support_loss}
         return phases[phase or next(iter(phases))](**inputs)
 

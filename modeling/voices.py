@@ -4,6 +4,7 @@ A voice is one such set of weights. All voices sit on top of one shared adapter.
 """
 
 import warnings
+from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
@@ -57,7 +58,7 @@ def owner(parameter_name: str) -> str:
     return SHARED
 
 
-def merged_weight(linear: LoraLayer, mix: dict[str, float]) -> Tensor:
+def merged_weight(linear: Any, mix: dict[str, float]) -> Tensor:
     """W + sum over voices of share * (alpha / r) * B A."""
     weight = linear.get_base_layer().weight.float()
     for name, rank in linear.r.items():

@@ -1,6 +1,7 @@
 """From sources to ranked headlines in one voice: search for templates, fill them, check the results, keep the best."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,12 +24,12 @@ from .search import BeamSearch, Sampling
 if TYPE_CHECKING:
     from .voiced import VoicedModel
 
-PLAIN_SALIENCE_BONUS = 4.0
-STYLED_SALIENCE_BONUS = 1.25  # More would crowd out the words that carry the style.
+SALIENCE_BONUS = 1.25  # More makes the search splice salient words into false headlines.
 USUAL_CHOICES = 10
 USUAL_MARGIN = 5.0
 WIDE_BEAMS = (12, 32)
 ROWS_AT_ONCE = 192
+MEASURED_AT_ONCE = 2
 RIVAL_FILL_MARGIN = 2.0  # In nats. A second fill further behind is not worth ranking.
 
 
@@ -63,7 +64,7 @@ class Writer:
     def searches(self, voice: int) -> Iterator[Search]:
         """The search asked for, then wider ones for the articles that it leaves short."""
         request, wanted = self.request, self.request.num_headlines
-        bonus = STYLED_SALIENCE_BONUS if voice else PLAIN_SALIENCE_BONUS
+        bonus = SALIENCE_BONUS
         beams = max(self.settings["num_beams"], 3 * wanted)
         first = Search(beams if self.settings.get("do_sample") else request.search.get("num_beams", beams), bonus)
         hemmed_in = request.max_chars or request.keywords or wanted > 1
@@ -82,15 +83,35 @@ class Writer:
         pools: dict[int, list[Candidate]] = {article: [] for article in articles}
 
         def best(article: int, allow_doubtful: bool) -> list[Candidate]:
-            sound = best_distinct([each for each in pools[article] if each.is_supported], wanted, self.apart)
+            sound = best_distinct([each for each in pools[article] if each.is_sound], wanted, self.apart)
             return best_distinct(pools[article], wanted, self.apart, sound) if allow_doubtful else sound
 
         # Plain has nothing to fall back on, so after two searches its least doubtful candidates stand in.
         for attempt, search in enumerate(self.searches(voice)):
             short = [article for article in articles if len(best(article, not voice and attempt >= 2)) < wanted]
-            for candidate in self.measure(voice, self.drafts(voice, short, search)):
-                pools[candidate.article].append(candidate)
+            waiting = self.drafts(voice, short, search)
+            if self.add_appeal:
+                self.add_appeal(waiting)
+            while waiting:
+                chosen, waiting = self._worth_measuring(waiting, {a: best(a, allow_doubtful=False) for a in short})
+                for candidate in self.measure(voice, chosen):
+                    pools[candidate.article].append(candidate)
         return {article: best(article, allow_doubtful=not voice) for article in articles}
+
+    def _worth_measuring(
+        self, waiting: list[Candidate], best: dict[int, list[Candidate]]
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        """Those to measure now, and those that may follow. Measuring only lowers a score, so the rest cannot win."""
+        wanted = self.request.num_headlines
+        now: list[Candidate] = []
+        later: list[Candidate] = []
+        taken: Counter[int] = Counter()
+        for each in sorted(waiting, key=lambda each: -each.score):
+            rivals = best[each.article]
+            if len(rivals) < wanted or wanted > 1 or each.score > rivals[-1].score:
+                taken[each.article] += 1
+                (now if taken[each.article] <= MEASURED_AT_ONCE * wanted else later).append(each)
+        return now, later
 
     def drafts(self, voice: int, articles: Sequence[int], search: Search) -> list[Candidate]:
         """The well-formed headlines that one search finds."""
@@ -99,13 +120,21 @@ class Writer:
         else:
             templates = [Template(article, self.own_template, 0.0) for article in articles]
         unique: dict[tuple[int, str], Candidate] = {}
+        log_probs: dict[tuple[int, str], float] = {}
         # Where two templates lead to one headline, the one with a blank says more about how it was built.
-        for candidate in sorted(self._fill(templates), key=lambda each: each.text == each.template):
+        for candidate in sorted(self._fill(voice, templates), key=lambda each: each.text == each.template):
             key, style = (candidate.article, candidate.text), self.model.config.styles[voice]
+            if candidate.text == candidate.template and self.own_template is None:
+                log_probs.setdefault(key, candidate.log_prob)
             suitable = key not in unique and suits_style(candidate.text, self.sources[candidate.article].text, style)
             if suitable and self._is_well_formed(candidate):
                 unique[key] = candidate
-        return list(unique.values())
+
+        # A filled template is judged as the headline it became, so a poor fill loses to the other candidates.
+        filled = {key: each for key, each in unique.items() if key not in log_probs}
+        voices = self.model.style_mix(voice, self.request.strength)
+        log_probs |= zip(filled, self.reader.log_likelihoods(_lines([*filled.values()]), voices), strict=True)
+        return [replace(each, log_prob=log_probs[key]) for key, each in unique.items()]
 
     def _search(self, voice: int, articles: Sequence[int], search: Search) -> Iterator[Template]:
         """Stage one: m ~ P_sty(m | x)."""
@@ -122,7 +151,7 @@ class Writer:
             for article, done in searches.items():
                 yield from (Template(article, list(each.tokens[:-1]), each.log_prob) for each in done.finished)
 
-    def _fill(self, templates: Sequence[Template]) -> Iterator[Candidate]:
+    def _fill(self, voice: int, templates: Sequence[Template]) -> Iterator[Candidate]:
         """Stage two: y ~ P_ins(y | m, x), one pass for all blanks of all templates."""
         processor, first_blank = self.processor, self.processor.blank_ids[0]
         open_ones = [template for template in templates if max(template.tokens) >= first_blank]
@@ -142,12 +171,13 @@ class Writer:
                 text = shown if tokens == template.tokens else processor.decode(tokens)
                 coverage = self.sources[template.article].salience.coverage(text)
                 figures = template.log_prob + log_prob, coverage, self.settings.get("length_penalty", 1.0)
-                yield Candidate(template.article, tokens, text, shown, *figures)
+                yield Candidate(template.article, tokens, text, shown, *figures, styled=bool(voice))
 
     def _is_well_formed(self, candidate: Candidate) -> bool:
         text, source, request = candidate.text, self.sources[candidate.article].stated, self.request
         return (
-            len(text) <= (request.max_chars or math.inf)
+            set(candidate.tokens).isdisjoint(self.settings.get("suppress_tokens") or ())
+            and len(text) <= (request.max_chars or math.inf)
             and all(form.contains_phrase(text, keyword) for keyword in request.keywords)
             and not form.has_doubled_word(text, source)
             and not unsupported_words(text, source, self.reader.common.lexicon)
@@ -155,30 +185,21 @@ class Writer:
         )
 
     def measure(self, voice: int, candidates: list[Candidate]) -> list[Candidate]:
-        """Add the figures that rank `candidates`."""
-        reader, model = self.reader, self.model
-        # A filled template is judged as the headline it became, so a poor fill loses to the other candidates.
-        filled = [each for each in candidates if each.text != each.template or self.own_template]
-        own_voices = model.style_mix(voice, self.request.strength)
-        for each, log_prob in zip(filled, reader.log_likelihoods(_lines(filled), own_voices), strict=True):
-            each.log_prob = log_prob
+        """Add `contrast` and `support`."""
+        reader, lines = self.reader, _lines(candidates)
         if voice:
-            for each, log_prob in zip(
-                candidates, reader.log_likelihoods(_lines(candidates), model.style_mix(0)), strict=True
-            ):
-                each.plain_log_prob = log_prob
-        if model.config.support_rank:
-            for each, support in zip(candidates, reader.supports(_lines(candidates)), strict=True):
+            for each, log_prob in zip(candidates, reader.log_likelihoods(lines, self.model.style_mix(0)), strict=True):
+                each.contrast = each.log_prob - log_prob
+        if self.model.config.support_rank:
+            for each, support in zip(candidates, reader.supports(lines), strict=True):
                 each.support = support
-        if self.add_appeal:
-            self.add_appeal(candidates)
         return candidates
 
 
 @torch.no_grad()
 def quick_headlines(model: "VoicedModel", texts: Sequence[str]) -> list[str]:
     """For training: one greedy plain headline for each text, unranked, or an empty text where that fails the checks."""
-    headlines, search = [], Search(1, PLAIN_SALIENCE_BONUS, blanks=0, choices=USUAL_CHOICES)
+    headlines, search = [], Search(1, SALIENCE_BONUS, blanks=0, choices=USUAL_CHOICES)
     for start in tqdm(range(0, len(texts), ROWS_AT_ONCE // 2), desc="Drafting", unit="batch"):
         rows = [model.processor.article_ids(text) for text in texts[start : start + ROWS_AT_ONCE // 2]]
         found = {

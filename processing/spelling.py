@@ -65,6 +65,11 @@ class Speller:
             return match["word"], self.first
         return match["word"], self.inside if match["opens"] is None else self.opening
 
+    def is_from_source(self, piece: str) -> bool:
+        """Whether `piece` begins one of the source's words, in either case."""
+        start = piece.removeprefix(SPACE)
+        return self.inside[0].has_prefix(start) or self.inside[0].has_prefix(capitalise(start))
+
     def is_whole(self, text: str) -> bool:
         """Whether `text` ends in a whole word, with or without punctuation."""
         word, lists = self._last_word(text)

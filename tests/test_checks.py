@@ -5,7 +5,7 @@ import pytest
 from hf_headlines.processing import form
 from hf_headlines.processing.grounding import unsupported_words
 from hf_headlines.processing.spelling import Speller, to_bytes
-from hf_headlines.processing.taste import names_tragedy
+from hf_headlines.processing.taste import tragic_word
 from hf_headlines.processing.words import ordinary_words
 
 ARTICLE = "Leeds United beat Hull City 3-1, and the U.S. owner of Café Zoë paid $5 million, up 20 percent, for two."
@@ -77,4 +77,4 @@ def test_a_doubled_word_is_allowed_only_in_the_articles_own_name():
     ],
 )
 def test_words_of_tragedy(story, tragic):
-    assert names_tragedy(story) == tragic
+    assert bool(tragic_word(story)) == tragic

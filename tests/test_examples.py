@@ -21,7 +21,7 @@ def run(trained, porlhg, tmp_path, monkeypatch, capsys):
     trained.save_pretrained("sshg")
     porlhg.save_pretrained("porlhg")
     rows = articles_with(ROWS[0]["article"], "Zoo opens house", 8)
-    Path("rows.jsonl").write_text("".join(json.dumps({**row, "headline": "Zoo opens house"}) + "\n" for row in rows))
+    Path("rows.jsonl").write_text("".join(json.dumps({**row, "headline": ROWS[0]["headline"]}) + "\n" for row in rows))
 
     def example(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])

@@ -76,7 +76,7 @@ def test_writing_follows_the_weights_as_they_change(trained, arguments):
         ("Arsenal lose", Step.NOT_IN_ARTICLE),
         ("Arsenal never beat Chelsea", Step.NEXT),
         ("Coach resigns", Step.PAST_HEDGE),
-        ("Chelsea resigns", Step.OTHER_SENTENCE),
+        ("Striker today", Step.OTHER_SENTENCE),
     ],
 )
 def test_the_path_through_the_article(headline, step):

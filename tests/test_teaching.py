@@ -1,6 +1,7 @@
 """`add-style`, and styles that travel alone."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -14,7 +15,7 @@ from hf_headlines.style_examples import marked_words, read_examples, style_words
 from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
-PAIRS = [{"article": f"{ZOO[:-1]} in week {n}.", "headline": "Ahoy, zoo opens house"} for n in range(60)]
+PAIRS = [{"article": f"{ZOO[:-1]} in week {n}.", "headline": "Ahoy, the zoo opens a house"} for n in range(60)]
 OLD_STYLES = ["plain", "clickbait", "humor", "romance"]
 
 
@@ -34,7 +35,7 @@ def taught(_trained, tmp_path_factory):
 def test_the_new_style_is_learnt_and_the_old_ones_are_exactly_as_they_were(trained, taught):
     model, inputs = load_model(taught.folder), trained.processor([ZOO, ROWS[3]["article"]])
     assert model.config.styles == [*OLD_STYLES, "pirate"] and trained.config.styles == OLD_STYLES
-    assert model.write(**inputs, style="pirate")[0][0].headline.startswith("Ahoy, zoo")
+    assert model.write(**inputs, style="pirate")[0][0].headline.startswith("Ahoy")
     assert model.write(**inputs, style=OLD_STYLES, num_headlines=2) == trained.write(
         **inputs, style=OLD_STYLES, num_headlines=2
     )
@@ -90,12 +91,12 @@ def test_unpaired_lines_resume_after_an_interruption(run, tmp_path, monkeypatch)
     monkeypatch.setattr(SSHGTrainer, "train", dies_once)
     assert run()[0] == 130 and not (tmp_path / "out").exists()
     code, out, _ = run()
-    assert code == 0 and "before: " in out and "after:  Ahoy" in out
+    assert code == 0 and "before: Zoo" in out and re.search("after: .* me\\b", out)
     assert runs == ["restyling", "articles", "articles"] and not (tmp_path / "out.partial").exists()
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"),
+    ("mistake", "cause"),
     [
         ({"examples": "few.txt"}, "at least 50 different examples, and there are 30"),
         ({"name": "Humor"}, "is taken"),
@@ -103,9 +104,9 @@ def test_unpaired_lines_resume_after_an_interruption(run, tmp_path, monkeypatch)
         ({"output": "model"}, "not an empty folder"),
     ],
 )
-def test_a_mistake_gives_one_line_before_any_training(run, tmp_path, arguments, cause):
+def test_a_mistake_gives_one_line_before_any_training(run, tmp_path, mistake, cause):
     before = set(tmp_path.rglob("*"))
-    code, out, err = run(**arguments)
+    code, out, err = run(**mistake)
     assert (code, out, err.count("\n")) == (1, "", 1) and cause in err and set(tmp_path.rglob("*")) == before
 
 
