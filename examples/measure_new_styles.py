@@ -26,7 +26,9 @@ STORIES = 100
 
 def judge_for(examples: list[str], plain: list[str]) -> Any:
     """Character n-grams, learnt from other lines than the style was. Case and final punctuation are hidden from it."""
-    vectorizer = TfidfVectorizer(preprocessor=lambda text: text.lower().rstrip(".?!"), analyzer="char_wb", ngram_range=(2, 5))
+    vectorizer = TfidfVectorizer(
+        preprocessor=lambda text: text.lower().rstrip(".?!"), analyzer="char_wb", ngram_range=(2, 5)
+    )
     labels = [True] * len(examples) + [False] * len(plain)
     return make_pipeline(vectorizer, LogisticRegression(C=4, class_weight="balanced")).fit(examples + plain, labels)
 
@@ -78,7 +80,11 @@ def main() -> None:
             **cost,
         }
     print(len(stories), "stories")
-    print(report.as_markdown({measure: {name: table[name][measure] for name in table} for measure in next(iter(table.values()))}))
+    print(
+        report.as_markdown(
+            {measure: {name: table[name][measure] for name in table} for measure in next(iter(table.values()))}
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from .processing.processor import HeadlineProcessor
 from .teaching import add_style
 from .trainer import SSHGTrainer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "HeadlinePipeline",
     "HeadlineProcessor",

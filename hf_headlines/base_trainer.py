@@ -23,11 +23,14 @@ def last_whole_checkpoint(folder: Path) -> str | None:
 
 
 class _FreshDraws(TrainerCallback):
+    """Tells the collator and the sampler the epoch. Accelerate's own call misses a sampler in a resumed, shared run."""
+
     def __init__(self, collator: Any) -> None:
-        self.collator = collator
+        self.listeners = [collator]
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.collator.epoch = int(state.epoch or 0)
+        for listener in self.listeners:
+            listener.epoch = int(state.epoch or 0)
 
 
 class HeadlineTrainer(Trainer):
@@ -49,7 +52,8 @@ class HeadlineTrainer(Trainer):
         train, dev = (None if rows is None else self.prepare(rows, model) for rows in (train_dataset, eval_dataset))
         kwargs.setdefault("processing_class", model.processor)
         super().__init__(model, args, collator, train, dev, **kwargs)
-        self.add_callback(_FreshDraws(collator))
+        self._draws = _FreshDraws(collator)
+        self.add_callback(self._draws)
         self._terms: dict[str, list[float]] = defaultdict(list)
 
     def prepare(self, dataset: Dataset, model: Any) -> Dataset:
@@ -63,7 +67,9 @@ class HeadlineTrainer(Trainer):
         rows: Any = self.train_dataset if train_dataset is None else train_dataset
         if "article" not in rows.column_names:
             return super()._get_train_sampler(rows)
-        return SimilarLengthSampler(rows, self.args.train_batch_size * self.args.world_size, self.args.seed)
+        sampler = SimilarLengthSampler(rows, self.args.train_batch_size * self.args.world_size, self.args.seed)
+        self._draws.listeners.append(sampler)
+        return sampler
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         if isinstance(eval_dataset, Dataset) and eval_dataset is not self.eval_dataset:

@@ -57,9 +57,6 @@ class SimilarLengthSampler(Sampler[int]):
         self.lengths = [(len(article), len(headline)) for article, headline in zip(articles, headlines, strict=True)]
         self.batch_size, self.seed, self.epoch = batch_size, seed, 0
 
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
     def __len__(self) -> int:
         return len(self.lengths)
 

@@ -9,9 +9,10 @@ from .modeling.request import MAX_STRENGTH
 from .processing.taste import tragic_word
 
 NO_LIMIT = 120
-_CSS = (
-    ".headline textarea {font-size: 1.15rem; font-weight: 600} .note textarea {color: var(--body-text-color-subdued)}"
-)
+_CSS = """
+.headline textarea {font-size: 1.15rem; font-weight: 600}
+.headline textarea, .note textarea {field-sizing: content; height: auto !important}
+"""
 
 
 def _output(label: str, kind: str = "note", show_label: bool = True) -> gr.Textbox:

@@ -146,7 +146,9 @@ class _Lesson:
             in_style = fmean(evidence([after for _, after in pairs]) >= bar) if pairs else 0.0
             kept = fmean(stated_share(before, after) for before, after in pairs) if pairs else 0.0
             trials.append({"strength": strength, "in_style": in_style, "kept": kept, "samples": pairs[:SAMPLES]})
-        return max(trials, key=lambda trial: min(trial["in_style"], ENOUGH_IN_STYLE) + 2 * min(trial["kept"], ENOUGH_KEPT))
+        return max(
+            trials, key=lambda trial: min(trial["in_style"], ENOUGH_IN_STYLE) + 2 * min(trial["kept"], ENOUGH_KEPT)
+        )
 
 
 def _style_evidence(styled: Sequence[str], plain: Sequence[str]) -> Callable[[Sequence[str]], Any]:

@@ -1,5 +1,6 @@
 """PORL-HG's answer to a request: rewrite the extractor's sentence, or its next choice if no rewrite is sound."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 SENTENCES_TRIED = 2
 LEAST_WORDS = 5  # A shorter sentence tells no story.
+_REFERS_BACK = re.compile(r"(?:(?:But|And) )?(?i:he|she|they|his|her|their)\b")  # A headline cannot say whom it means.
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,10 @@ def rewrite(
 
 
 def sentence_order(texts: Sequence[str], chances: Sequence[float], keywords: Sequence[str] = ()) -> list[int]:
-    """The sentences long enough to rewrite: those with most `keywords` first, then by the extractor's choice."""
+    """The sentences long enough to rewrite: by `keywords` held, then by standing alone, then by the extractor."""
     held = [sum(form.contains_phrase(text, keyword) for keyword in keywords) for text in texts]
     usable = [place for place, text in enumerate(texts) if len(text.split()) >= LEAST_WORDS]
-    return sorted(usable, key=lambda place: (-held[place], -chances[place]))
+    return sorted(usable, key=lambda place: (-held[place], bool(_REFERS_BACK.match(texts[place])), -chances[place]))
 
 
 def rewrite_best_sentences(

@@ -14,6 +14,7 @@ from transformers import AutoModelForSeq2SeqLM, pipeline
 
 from hf_headlines import PORLHGTrainer
 from hf_headlines.evaluation.features import feature_report
+from hf_headlines.modeling.rewriting import sentence_order
 from hf_headlines.porlhg_data import popularity_rows
 from hf_headlines.processing.sentences import faithful_label, split_sentences
 from hf_headlines.processing.topics import TopicIndex, topic_label
@@ -137,6 +138,10 @@ def test_sentences_and_the_faithful_label():
     assert sentences[1:] == [BANK, ZOO] and faithful_label(sentences, "Zoos open houses") == 2
 
 
+def test_a_sentence_that_refers_back_or_is_too_short_is_not_chosen_first():
+    assert sentence_order(["He warns that the land is barren.", "Yes.", ZOO], [0.5, 0.4, 0.1]) == [2, 0]
+
+
 def test_the_pipeline_reports_its_sentence_and_popularity(porlhg):
     pipe = pipeline("stylistic-headline", model=porlhg, processor=porlhg.processor)
     (result,) = pipe(f"{BANK} {ZOO}", keywords=["penguins"])
@@ -150,7 +155,9 @@ def test_the_pipeline_reports_its_sentence_and_popularity(porlhg):
 
 def test_a_sober_story_is_not_ranked_by_popularity(porlhg):
     sober, light = (porlhg.write(**porlhg.processor(ZOO), sober=flag)[0][0] for flag in (True, False))
-    assert sober.sober and light.score - sober.score == pytest.approx(light.popularity, abs=1e-5)
+    assert sober.sober and light.score - sober.score == pytest.approx(
+        porlhg.config.popularity_rank_weight * light.popularity, abs=1e-5
+    )
 
 
 def test_the_feature_report_finds_a_planted_feature():

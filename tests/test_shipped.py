@@ -9,6 +9,7 @@ import torch
 from stories import BUSINESS, SCIENCE, STORY, TRAGEDY
 
 from hf_headlines import checkpoint_path
+from hf_headlines.loading import load_pipeline
 from hf_headlines.processing.form import words_apart
 
 ORDINARY = [STORY, BUSINESS, SCIENCE]
@@ -88,8 +89,36 @@ def test_sampling_passes_through(shipped):
 def test_scoring_an_editors_headline(shipped):
     headline = "Seattle to spend $15 million on bike lanes"
     expected = {"characters": len(headline), "style": "plain", "unsupported": ["Seattle", "$15 million"]}
-    assert shipped.score(headline, STORY) == expected
+    result = shipped.score(headline, STORY)
+    assert 0 < result.pop("popularity") < 1 and result == expected
     assert shipped.score("You won't believe what this city just did")["style"] == "clickbait"
+
+
+@pytest.fixture(scope="module")
+def popular():
+    return load_pipeline("porl-hg")
+
+
+@pytest.mark.parametrize(
+    "article",
+    [BUSINESS, " ".join([STORY] * 1000), "Floods. Rain. Wind. Sun. Snow. Markets. Rally.", "Wow. Yes. " + SCIENCE],
+    ids=["one sentence", "2,000 sentences", "only single words", "some single words"],
+)
+def test_porlhg_writes_for_any_shape_of_article(popular, article):
+    (result,) = popular(article)
+    assert result["headline"] and result["sentence"] in article and 0 < result["popularity"] < 1
+
+
+def test_porlhg_has_the_same_controls_and_guards(popular, shipped):
+    results = popular(STORY, num_headlines=3, max_chars=60, keywords=["Portland"])
+    assert len(set(texts(results))) == 3 and all(len(text) <= 60 and "Portland" in text for text in texts(results))
+    pasted = "By Staff Reporter\r\n\r\n" + STORY.replace(" despite", "\r\ndespite")
+    assert [texts(each) for each in popular([pasted, BUSINESS], batch_size=2)] == [
+        texts(popular(STORY)),
+        texts(popular(BUSINESS)),
+    ]
+    assert popular(TRAGEDY)[0]["sober"]
+    assert shipped.score(results[0]["headline"])["popularity"] == pytest.approx(results[0]["popularity"], abs=1e-5)
 
 
 def test_the_readme_shows_real_output(shipped, capsys, monkeypatch):
