@@ -5,7 +5,6 @@ python examples/measure_new_styles.py DATA/styles/question.txt runs/data runs/ne
 
 import argparse
 import json
-import resource
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -65,7 +64,7 @@ def main() -> None:
         if not saved.exists():
             start = perf_counter()
             strength = add_style(voice, examples, folder).strength
-            cost = {"minutes": (perf_counter() - start) / 60, "peak GB": resource.getrusage(0).ru_maxrss / 1e6}
+            cost = {"minutes": (perf_counter() - start) / 60}
             report.write_headlines(load_pipeline(str(folder)), stories, [voice])
             saved.write_text(json.dumps([{"strength": strength, **cost}, [story["written"][0] for story in stories]]))
         cost, results = json.loads(saved.read_text())

@@ -81,7 +81,7 @@ def write_all(data: Path, run: Path, stories: list[Row]) -> dict[str, list[str]]
     }
     before_rl = chosen(load_model(run / "abstractor"), rows)
     texts |= rewritten(
-        model, {"first sentence rewritten": first, "no RL": before_rl, "first choice only": picked}, sober
+        model, {"first sentence rewritten": first, "no RL": before_rl}, sober
     )
     folders = [folder for folder in sorted((run / "ablations").iterdir()) if folder.is_dir()]
     choices = {folder.name: chosen(load_model(folder), rows) for folder in folders}

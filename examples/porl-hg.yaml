@@ -33,3 +33,8 @@ stages:
     candidates: 5
     rewards: {rouge_l: 1.0, comments: 1.0}
     arguments: {learning_rate: 5.0e-4, num_train_epochs: 2, logging_steps: 5}
+
+card:
+  data: >-
+    The shipped S-SHG's data, 7,600 whole news articles, New York Times comment counts of 2020 and the Upworthy
+    Research Archive. Some sources allow only non-commercial use; the package's model card names them.

@@ -91,3 +91,8 @@ stages:
 
 sober: sober.jsonl
 salience: salience.jsonl
+
+card:
+  data: >-
+    About 14,000 real news headlines from CNN, the New York Times and other outlets, and 36,000 model-written ones.
+    Some sources allow only non-commercial use; the package's model card names them.

@@ -21,6 +21,10 @@ _SAMPLE_BYTES = 8_000_000
 Cells = list[Any]
 
 
+class _BadQuoting(ValueError):
+    pass
+
+
 class NoSuchColumn(ValueError):
     pass
 
@@ -95,15 +99,15 @@ def _separated(path: Path, wanted: Sequence[str]) -> Table:
     encoding = {"utf_8": "utf-8-sig", "ascii": "utf-8"}.get(text.encoding, text.encoding)
     csv.field_size_limit(2**31 - 1)
 
-    def records(separator: str, strict: bool = False) -> Iterator[Cells]:
+    def records(separator: str, **dialect: Any) -> Iterator[Cells]:
         with path.open(encoding=encoding, newline="") as lines:
-            reader = csv.reader(lines, delimiter=separator, strict=strict)
+            reader = csv.reader(lines, delimiter=separator, **dialect)
             try:
                 yield from reader
             except UnicodeError as error:
                 raise ValueError(f"{path} is not all in one of {ENCODINGS}. Save it as UTF-8.") from error
             except csv.Error as error:
-                raise ValueError(
+                raise _BadQuoting(
                     f"{path} has an unmatched quotation mark at or before line {reader.line_num}."
                 ) from error
 
@@ -118,8 +122,13 @@ def _separated(path: Path, wanted: Sequence[str]) -> Table:
 
     best = max(places, key=fit)
     overflow = f"The row has more cells than the header. Is a {best!r} in its text not quoted?"
-    # Strictly, because an unclosed quotation mark would silently swallow the rows after it.
-    return _grid(lambda: records(best, strict=True), places[best], overflow)
+    try:  # Strictly, because an unclosed quotation mark would silently swallow the rows after it.
+        return _grid(lambda: records(best, strict=True), places[best], overflow)
+    except _BadQuoting:
+        if best != "\t":
+            raise
+        # Many programs write tab-separated text with no quoting, where a quotation mark is only text.
+        return _grid(lambda: records(best, quoting=csv.QUOTE_NONE), places[best], overflow)
 
 
 def _shown(cell: Any) -> Any:

@@ -1,5 +1,6 @@
 """`add_style`: teach the model a new style from examples, and leave the other styles as they are."""
 
+import gc
 import hashlib
 import json
 import math
@@ -37,7 +38,7 @@ from .trainer import SSHGTrainer
 
 BATCH = 16
 LEARNING_RATE = 1e-3
-STRENGTHS = (0.7, 0.85, 1.0, 1.2)
+STRENGTHS = (0.7, 0.85, 1.0)  # Beyond 1, style words crowd in and garble the headline.
 ENOUGH_IN_STYLE, ENOUGH_KEPT = 0.9, 0.75  # Of strengths that reach both, the lowest wins.
 TRIAL_ARTICLES = 32
 MOST_PRACTICE_ARTICLES = 1000
@@ -59,6 +60,7 @@ class _Lesson:
     def __init__(self, model: Any, name: str, work: Path) -> None:
         self.model, self.name, self.work = model, name, work
         self.device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self.has_bf16 = HAS_BF16 if self.device.type == "cpu" else torch.cuda.is_available() and torch.cuda.is_bf16_supported()
         model.to(self.device)
 
     def kept(self, step: str, compute: Callable[[], Any]) -> Any:
@@ -79,6 +81,7 @@ class _Lesson:
 
     def train(self, step: str, pairs: Sequence[tuple[str, str]], least_steps: int, most_epochs: int) -> None:
         done, model = self.work / f"{step}.safetensors", self.model
+        gc.collect()  # Earlier copies of the model sit in reference cycles, at a gigabyte each.
         model.train_only([self.name])
         if not done.exists():
             print(f"Training on {len(pairs)} pairs", file=sys.stderr)
@@ -91,9 +94,7 @@ class _Lesson:
                 per_device_train_batch_size=BATCH,
                 learning_rate=LEARNING_RATE,
                 warmup_steps=5,
-                bf16=HAS_BF16
-                if self.device.type == "cpu"
-                else self.device.type == "cuda" and torch.cuda.is_bf16_supported(),
+                bf16=self.has_bf16,
                 use_cpu=self.device.type == "cpu",
                 save_steps=50,
                 save_total_limit=2,

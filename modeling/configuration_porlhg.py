@@ -39,7 +39,7 @@ class PORLHGConfig(HeadlineConfig):
         topic_loss_weight: float = 1.0,
         signal: str = "comments",
         popularity_loss_weight: float = 1.0,
-        popularity_rank_weight: float = 6.0,
+        popularity_rank_weight: float = 16.0,
         **kwargs: Any,
     ) -> None:
         if signal not in SIGNALS:

@@ -10,6 +10,7 @@ _TRAGIC = re.compile(
       | (?<!trade\ )(?<!price\ )(?<!bidding\ )(?<!culture\ )(?<!cold\ )(?<!of[\ -])war(?!\ of\ words|\ chest)
       | raped?|molest\w+|pa?edophil\w+|(?:child|sex|sexual|online)\ (?:abuse|assault|predator|trafficking)\w*
       | earthquakes?|tsunamis?|tornado(?:es)?|hurricane|wildfires?|famine|disasters?
+      | violence|assaulted|punch(?:ed|ing)\ (?:an?|her|him)|chemical\ weapons|starv(?:ing|ation)|bushfires?|evacuees
       | hospitali[sz]ed|(?:in|to)\ hospital|critical\ condition
     )\b""",
     re.IGNORECASE | re.VERBOSE,

@@ -72,6 +72,8 @@ def test_a_doubled_word_is_allowed_only_in_the_articles_own_name():
         ("The war has emptied the town.", True),
         ("A tornado hit the town.", True),
         ("The site guards against child predators.", True),
+        ("A player was arrested after punching a referee.", True),
+        ("The team keeps punching above its weight.", False),
         ("The trade war became a war of words.", False),
         ("The Hurricanes beat the Predators before the deadline.", False),
     ],

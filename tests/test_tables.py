@@ -66,6 +66,11 @@ def test_every_way_of_saving_gives_the_same_table(run, capsys, name, data):
     assert Path(name).read_bytes() == data and not Path("out.csv.parts").exists()
 
 
+def test_tab_separated_text_may_open_with_a_quotation(run):
+    Path("in.tsv").write_text(f'article\tnote\n{ZOO}\t"Go," he said\n{BANK}\t"open\n')
+    assert run("in.tsv") == 0 and [row[1] for row in read()] == ["note", '"Go," he said', '"open']
+
+
 def test_excel(run, capsys):
     book = Workbook()
     for cells in [["Stories of May"], [], *TABLE]:
