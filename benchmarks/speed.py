@@ -36,7 +36,7 @@ def seconds(write: Writer, batches: Sequence[Sequence[str]]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=Path, help="JSON Lines with an article column")
-    parser.add_argument("--articles", type=int, default=96)
+    parser.add_argument("--articles", type=int, default=64)
     args = parser.parse_args()
     pipe = load_pipeline("s-shg", sober=False)  # A sober story would skip its style's work.
     processor, config = pipe.model.processor, pipe.model.config

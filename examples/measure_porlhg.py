@@ -80,9 +80,7 @@ def write_all(data: Path, run: Path, stories: list[Row]) -> dict[str, list[str]]
         "extractor alone": picked,
     }
     before_rl = chosen(load_model(run / "abstractor"), rows)
-    texts |= rewritten(
-        model, {"first sentence rewritten": first, "no RL": before_rl}, sober
-    )
+    texts |= rewritten(model, {"first sentence rewritten": first, "no RL": before_rl}, sober)
     folders = [folder for folder in sorted((run / "ablations").iterdir()) if folder.is_dir()]
     choices = {folder.name: chosen(load_model(folder), rows) for folder in folders}
     return texts | rewritten(load_model(folders[0]), choices, sober) | by_pipeline

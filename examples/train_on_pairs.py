@@ -14,7 +14,7 @@ from hf_headlines import SSHGForConditionalGeneration, SSHGTrainer, checkpoint_p
 
 pairs, output = sys.argv[1:3]
 model = SSHGForConditionalGeneration.from_pretrained(sys.argv[3] if sys.argv[3:] else checkpoint_path())
-model.train_only(["plain"])  # The shared weights stay, and so do the other styles and the guards.
+model.train_only(["plain"])  # The shared weights stay, so the guards that read them still hold.
 args = TrainingArguments(output, learning_rate=3e-4, num_train_epochs=1, use_cpu=not torch.accelerator.is_available())
 trainer = SSHGTrainer(model, args, load_dataset("json", data_files=pairs, split="train"))
 trainer.train()

@@ -110,7 +110,7 @@ def build_page(styled: Any, popular: Any) -> gr.Blocks:
                     outputs += [_output(name, "headline"), _output(f"About {name}", show_label=False)]
         with gr.Row():
             with gr.Column():
-                own, check = gr.Textbox(label="Your own headline"), gr.Button("Score it")
+                own, check = gr.Textbox(label="Your own headline", elem_classes="note"), gr.Button("Score it")
             verdict = _output("Score")
         button.click(_writer(styled, popular), [article, length, keywords, strength], outputs)
         gr.on([check.click, own.submit], _scorer(styled), [own, article], verdict)

@@ -131,9 +131,12 @@ def _separated(path: Path, wanted: Sequence[str]) -> Table:
         return _grid(lambda: records(best, quoting=csv.QUOTE_NONE), places[best], overflow)
 
 
-def _shown(cell: Any) -> Any:
-    """An Excel cell's value, with the leading zeros or the bare date that its format shows."""
-    value, pattern = cell.value, cell.number_format or ""
+def _shown(cell: Any, as_typed: Any) -> Any:
+    """An Excel cell's value, with the leading zeros or the bare date that its format shows.
+
+    A formula that was never calculated has no value, so its text stands in.
+    """
+    value, pattern = as_typed.value if cell.value is None else cell.value, cell.number_format or ""
     if type(value) is int and len(pattern) > 1 and not pattern.strip("0"):
         return str(value).zfill(len(pattern))
     return value.date() if isinstance(value, datetime) and value.time() == time() else value
@@ -143,15 +146,16 @@ def _excel(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
     from openpyxl import load_workbook
 
     try:
-        book = load_workbook(path, read_only=True, data_only=True)
+        book, typed = (load_workbook(path, read_only=True, data_only=values) for values in (True, False))
     except (BadZipFile, KeyError) as error:
         raise ValueError(f"{path} is not an Excel workbook.") from error
     if sheet is not None and sheet not in book.sheetnames:
         raise ValueError(f"{path} has no sheet {sheet!r}. Its sheets are: {', '.join(book.sheetnames)}.")
 
     def records(name: str) -> Iterator[Cells]:
-        book[name].reset_dimensions()  # Some programs record too small a size, which would drop cells.
-        return ([_shown(cell) for cell in cells] for cells in book[name].iter_rows())
+        for each in (book, typed):
+            each[name].reset_dimensions()  # Some programs record too small a size, which would drop cells.
+        return ([*map(_shown, *pair)] for pair in zip(book[name].iter_rows(), typed[name].iter_rows(), strict=True))
 
     names = [sheet] if sheet else [each.title for each in book.worksheets]
     tops = {name: list(islice(records(name), _HEADER_WITHIN)) for name in names}

@@ -60,7 +60,9 @@ class _Lesson:
     def __init__(self, model: Any, name: str, work: Path) -> None:
         self.model, self.name, self.work = model, name, work
         self.device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        self.has_bf16 = HAS_BF16 if self.device.type == "cpu" else torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+        self.has_bf16 = (
+            HAS_BF16 if self.device.type == "cpu" else torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+        )
         model.to(self.device)
 
     def kept(self, step: str, compute: Callable[[], Any]) -> Any:

@@ -15,6 +15,8 @@ from .filling import NOUN
 
 # A headline may end only where the model itself would. Otherwise a length limit would cut it off.
 LEAST_END_LOG_PROB = math.log(0.03)
+# Nor may its last characters be a word that the model would not choose, taken only because it fits ("as one do").
+LAST_CHARACTERS = 6
 # How sure stage one must be of a word's type to leave a blank for it.
 BLANK_CERTAINTY = 0.9
 # What a blank earns in place of the salient word that will fill it.
@@ -140,6 +142,8 @@ class Constraints:
             return (last_resort or step >= LEAST_END_LOG_PROB) and self._may_end(prefix)
         if token in self._keyword_steps(prefix)[0]:
             return True
+        if self.max_chars - len(text + piece) < LAST_CHARACTERS - 1 and step < LEAST_END_LOG_PROB:
+            return token in self._keyword_steps(prefix)[1] and self.speller.may_follow(text, piece)
         if token >= self.first_blank and (text.count(BLANK) >= self.search.blanks or step < self.least_blank_log_prob):
             return False
         if last_resort:  # It must not be lost to a stray quotation mark, a stutter or the token limit.

@@ -33,9 +33,12 @@ class Dense:
         if self.int8:
             scales = states.abs().amax(1, keepdim=True).div_(127).clamp_(min=1e-8)
             levels = (states / scales).add_(128.5).byte()  # Rounded, with zero at 128.
+            # oneDNN compiles and keeps a kernel for each number of rows, so only a few numbers are used.
+            if spare := -len(states) % (1 << max(0, len(states).bit_length() - 4)):
+                levels = F.pad(levels, (0, 0, 0, spare))
             sums = torch.ops.onednn.qlinear_pointwise(
                 levels, 1.0, 128, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-            )
+            )[: len(states)]
             return torch.addcmul(self.bias, sums, scales, out=sums)
         if self.onednn:
             return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, "none", [], "")

@@ -43,14 +43,14 @@ class Extractor(nn.Module):
             present: (articles, sentences), false for padding.
             topics: (articles, sentences, topics), from `TopicIndex.features`.
         """
-        pooled, counts = self.cnn(vectors, mask).amax(1).float(), present.sum(1)
+        pooled, counts = self.cnn(vectors, mask).amax(1).to(self.critic.weight.dtype), present.sum(1)
         r = pooled.new_zeros(*present.shape, self.cnn.size).masked_scatter(present[..., None], pooled)
         packed = pack_padded_sequence(r, counts.cpu(), batch_first=True, enforce_sorted=False)
         s = pad_packed_sequence(self.context(packed)[0], batch_first=True, total_length=present.shape[1])[0]
-        e = torch.cat([s, _TOPIC_GAIN * topics], dim=-1)  # Popular Topic Attention
+        e = torch.cat([s, _TOPIC_GAIN * topics.to(r.dtype)], dim=-1)  # Popular Topic Attention
 
         z = self.selector(e[torch.arange(len(e)), counts - 1])[0]
-        c = (self.glimpse(e, z, present).softmax(1)[..., None] * self.values(e)).sum(1)  # first hop
+        c = (self.glimpse(e, z, present).softmax(1)[..., None].to(r.dtype) * self.values(e)).sum(1)  # first hop
         logits = self.pointer(e, c, present)  # second hop
         # The critic reads the actor's states and must not bend them: its error is far larger than the actor's.
         state = torch.cat([c, e.sum(1) / counts[:, None]], dim=1).detach()

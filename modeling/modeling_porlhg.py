@@ -84,7 +84,8 @@ class PORLHGForConditionalGeneration(VoicedModel):
             module.requires_grad_(name in parts)
 
     def _vectors(self, token_ids: Tensor) -> tuple[Tensor, Tensor]:
-        return word_vectors(self.get_input_embeddings(), token_ids), token_ids != self.processor.tokenizer.pad_token_id
+        vectors = word_vectors(self.get_input_embeddings(), token_ids).to(self.predictor.output.weight.dtype)
+        return vectors, token_ids != self.processor.tokenizer.pad_token_id
 
     def popularity_logits(self, headlines: Tensor) -> Tensor:
         """(headlines, signals), for padded tokens with no `</s>`."""

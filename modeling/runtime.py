@@ -58,8 +58,12 @@ class Runtime:
     def common_pieces(self, style_words: frozenset[str]) -> CommonPieces:
         model, processor = self.model, self.model.processor
 
+        def output_rows(token_ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+            weight, bias = model.output_rows(token_ids)
+            return weight.to(bias.dtype), bias  # Training may have halved the weights alone.
+
         def build() -> CommonPieces:
-            return CommonPieces(processor, model.output_rows, model.blank_ids, model.int8, style_words)
+            return CommonPieces(processor, output_rows, model.blank_ids, model.int8, style_words)
 
         words = processor.lexicon, processor.headline_words, processor.opening_words
         return self._part(("output", style_words), {SHARED}, build, words)

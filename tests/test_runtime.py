@@ -50,6 +50,13 @@ def test_step_by_step_search_scores_as_one_pass_does(trained):
         assert written.score == pytest.approx(log_prob / 12, abs=1e-4)
 
 
+@pytest.mark.parametrize("narrow", [lambda model: model.halve_backbone(), lambda model: model.to(torch.bfloat16)])
+def test_both_models_write_in_half_precision(trained, porlhg, narrow):
+    for model in (trained, porlhg):
+        narrow(model)
+        assert model.write(**model.processor(ZOO))[0][0].headline.startswith("Zoo opens")
+
+
 def test_eight_bits_are_close_and_no_row_depends_on_another():
     torch.manual_seed(0)
     weight, bias, states = torch.randn(96, 64), torch.randn(96), torch.randn(5, 64)

@@ -82,6 +82,14 @@ def test_excel(run, capsys):
     assert run("in.xlsx", "--sheet", "Sheet") == 0 and read() == EXPECTED
 
 
+def test_an_excel_formula_with_no_saved_value_is_kept_as_text(run):
+    book = Workbook()
+    for cells in (["article", "sum"], [ZOO, "=1+1"]):
+        book.active.append(cells)
+    book.save("in.xlsx")
+    assert run("in.xlsx") == 0 and read()[1][1] == "'=1+1"
+
+
 def test_parquet_to_json_lines_keeps_types_and_taken_names(run):
     row = {" ARTICLE": ZOO, "headline": "=old", "error": None, "tags": [1, 2]}
     parquet.write_table(pyarrow.Table.from_pylist([row]), "in.parquet")

@@ -60,13 +60,14 @@ def write_headlines(pipe: Any, rows: list[Row], styles: list[str], blanks: bool 
         except ValueError as error:
             raise ValueError(f"Row {number}: {error}") from None
     options = {} if blanks else {"suppress_tokens": processor.blank_ids}
+    ordinary = {style: processor.lexicon.union(processor.style_words.get(style, ())) for style in styles}
     ordered = sorted(rows, key=lambda row: len(row["article"]))
     for start in tqdm(range(0, len(rows), BATCH), desc="Writing", unit="batch"):
         batch = ordered[start : start + BATCH]
         results = pipe([row["article"] for row in batch], style=styles, batch_size=BATCH, **options)
         for row, written in zip(batch, results, strict=True):
             row["written"] = [
-                {**each, "unsupported": unsupported_words(each["headline"], row["article"], processor.lexicon)}
+                {**each, "unsupported": unsupported_words(each["headline"], row["article"], ordinary[each["style"]])}
                 for each in written
             ]
 
