@@ -34,6 +34,7 @@ class Search:
     blanks: int = 1  # With more, beam search puts off every hard word, and fills made side by side cannot agree.
     choices: int = 64  # pieces tried after each prefix
     margin: float = math.inf  # in nats: a prefix this far behind the best is dropped
+    may_squeeze: bool = False  # whether any word that fits may fill the `LAST_CHARACTERS`
     last_resort: bool = False
 
 
@@ -142,7 +143,8 @@ class Constraints:
             return (last_resort or step >= LEAST_END_LOG_PROB) and self._may_end(prefix)
         if token in self._keyword_steps(prefix)[0]:
             return True
-        if self.max_chars - len(text + piece) < LAST_CHARACTERS - 1 and step < LEAST_END_LOG_PROB:
+        squeezed = self.max_chars - len(text + piece) < LAST_CHARACTERS - 1 and step < LEAST_END_LOG_PROB
+        if squeezed and not self.search.may_squeeze:
             return token in self._keyword_steps(prefix)[1] and self.speller.may_follow(text, piece)
         if token >= self.first_blank and (text.count(BLANK) >= self.search.blanks or step < self.least_blank_log_prob):
             return False

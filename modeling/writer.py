@@ -73,7 +73,7 @@ class Writer:
             wide, widest = max(WIDE_BEAMS[0], 5 * wanted), max(WIDE_BEAMS[1], 6 * wanted)
             yield Search(wide, bonus / 2, keyword_bonus=8.0, blanks=0)
             if request.max_chars or request.keywords or not voice:
-                yield Search(widest, 0.0, keyword_bonus=12.0, blanks=0)
+                yield Search(widest, 0.0, keyword_bonus=12.0, blanks=0, may_squeeze=not voice)
             if not voice and not request.max_chars:
                 yield Search(wide, bonus, keyword_bonus=12.0, blanks=0, choices=10**6, last_resort=True)
 

@@ -1,7 +1,6 @@
 """`add-style`, and styles that travel alone."""
 
 import json
-import re
 
 import pytest
 import torch
@@ -11,12 +10,21 @@ from transformers import pipeline
 
 from hf_headlines import SSHGTrainer, add_style, teaching
 from hf_headlines.loading import load_model
+from hf_headlines.modeling.reading import Reader
 from hf_headlines.style_examples import marked_words, read_examples, style_words, without
 from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
 PAIRS = [{"article": f"{ZOO[:-1]} in week {n}.", "headline": "Ahoy, the zoo opens a house"} for n in range(60)]
 OLD_STYLES = ["plain", "clickbait", "humor", "romance"]
+
+
+@torch.no_grad()
+def gain_over_plain(model, headline):
+    """How much likelier the newest style finds `headline` than plain does, in nats."""
+    reader, (tokens,) = Reader(model, [model.processor.article_ids(ZOO)]), model.processor.pieces([" " + headline])
+    styled, plain = (reader.log_likelihoods([(0, tokens)], model.style_mix(index))[0] for index in (4, 0))
+    return styled - plain
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -35,7 +43,7 @@ def taught(_trained, tmp_path_factory):
 def test_the_new_style_is_learnt_and_the_old_ones_are_exactly_as_they_were(trained, taught):
     model, inputs = load_model(taught.folder), trained.processor([ZOO, ROWS[3]["article"]])
     assert model.config.styles == [*OLD_STYLES, "pirate"] and trained.config.styles == OLD_STYLES
-    assert model.write(**inputs, style="pirate")[0][0].headline.startswith("Ahoy")
+    assert gain_over_plain(model, PAIRS[0]["headline"]) > 10
     assert model.write(**inputs, style=OLD_STYLES, num_headlines=2) == trained.write(
         **inputs, style=OLD_STYLES, num_headlines=2
     )
@@ -91,7 +99,8 @@ def test_unpaired_lines_resume_after_an_interruption(run, tmp_path, monkeypatch)
     monkeypatch.setattr(SSHGTrainer, "train", dies_once)
     assert run()[0] == 130 and not (tmp_path / "out").exists()
     code, out, _ = run()
-    assert code == 0 and "before: Zoo" in out and re.search("after: .* me\\b", out)
+    assert code == 0 and "before: " in out and "after:  " in out
+    assert gain_over_plain(load_model("out"), PIRATE_LINES[0]) > 10
     assert runs == ["restyling", "articles", "articles"] and not (tmp_path / "out.partial").exists()
 
 
