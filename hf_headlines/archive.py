@@ -15,7 +15,7 @@ from tqdm.auto import tqdm
 
 from .files import digest
 from .modeling.request import Request
-from .tables import ABSENT, Row, Table, open_table
+from .tables import ABSENT, Row, Table, cell_text, open_table
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".jsonl")
 BATCH = 32
@@ -27,9 +27,7 @@ Outcome = dict[str, Any]  # headlines, error, fallback
 
 def _as_text(cell: Any) -> str:
     """A cell for CSV or TSV, where a spreadsheet would run text that starts like a formula."""
-    if cell is None or cell is ABSENT:
-        return ""
-    text = json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else str(cell)
+    text = json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell_text(cell)
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
@@ -63,8 +61,7 @@ def _batches(table: Table) -> Iterator[list[Row]]:
 
 
 def _outcomes(pipe: Any, batch: list[Row], column: int, options: dict[str, Any]) -> Iterator[Outcome]:
-    cells = [row.cells[column] for row in batch if not row.error]
-    results = iter(pipe.try_each(["" if cell is None or cell is ABSENT else str(cell) for cell in cells], **options))
+    results = iter(pipe.try_each([cell_text(row.cells[column]) for row in batch if not row.error], **options))
     for row in batch:
         result = ValueError(row.error) if row.error else next(results)
         if isinstance(result, ValueError):

@@ -14,10 +14,12 @@ import transformers
 from accelerate import PartialState
 from huggingface_hub.utils import enable_progress_bars
 
+from . import teaching
 from .archive import TableJob
 from .files import read_article
 from .loading import load_model, load_pipeline
 from .modeling.request import Request
+from .recipes import run_recipe
 from .tables import TABLE_SUFFIXES
 
 _SOBER = {"auto": "auto", "true": True, "false": False}
@@ -71,16 +73,12 @@ def score(args: Namespace) -> str:
 
 
 def add_style(args: Namespace) -> str:
-    from .teaching import add_style
-
-    taught = add_style(args.name, args.examples, args.output, model=args.model, articles=args.articles)
+    taught = teaching.add_style(args.name, args.examples, args.output, model=args.model, articles=args.articles)
     print(f"Saved {taught.folder}. The style alone is in {taught.style_folder}.")
     return "\n".join(f"before: {before}\nafter:  {after}" for before, after in taught.samples)
 
 
 def train(args: Namespace) -> str:
-    from .recipes import run_recipe
-
     return str(run_recipe(args.recipe, args.data or args.recipe.parent, args.output or Path("runs", args.recipe.stem)))
 
 

@@ -56,10 +56,7 @@ def _writer(styled: Any, popular: Any) -> Callable[..., list[Any]]:
         cards: list[str] = []
         notice = ""
         try:
-            styled.model.processor.checked_ids(article)
-            (together,) = styled.try_each([article], style=styled.styles, strength=strength, **options)
-            if isinstance(together, ValueError):
-                raise together
+            together = styled(article, style=styled.styles, strength=strength, **options)
             (chosen,) = popular.try_each([article], **options)
             cards = [text for result in together for text in (result["headline"], _notes(result))]
             cards += ["", str(chosen)] if isinstance(chosen, ValueError) else [chosen[0]["headline"], _notes(chosen[0])]

@@ -16,16 +16,16 @@ from .processing.taste import tragic_word
 
 FOLDS = 5
 SALIENCE_EPOCHS = 3
+ENCODED_AT_ONCE = 12
 
 
 @torch.no_grad()
-def _encoded(model: VoicedModel, articles: Sequence[str]) -> Iterator[tuple[int, list[int], Tensor]]:
-    """Each article's row number, token ids and states (tokens, width)."""
+def _encoded(model: VoicedModel, articles: Sequence[str]) -> Iterator[tuple[list[int], Tensor]]:
+    """Each article's token ids and states (tokens, width)."""
     ids = [model.processor.article_ids(article) for article in articles]
-    for start in range(0, len(ids), 12):
-        rows = range(start, min(start + 12, len(ids)))
-        own = [ids[row] for row in rows]
-        yield from zip(rows, own, model.runtime.encoder.states(own).cpu().split([*map(len, own)]), strict=True)
+    for start in range(0, len(ids), ENCODED_AT_ONCE):
+        own = ids[start : start + ENCODED_AT_ONCE]
+        yield from zip(own, model.runtime.encoder.states(own).cpu().split([*map(len, own)]), strict=True)
 
 
 def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.14) -> None:
@@ -37,8 +37,8 @@ def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.14
     if min(labels.sum(), (~labels).sum()) < FOLDS:
         raise ValueError(f"The sober head needs at least {FOLDS} sober stories and {FOLDS} others.")
 
-    head, means = model.sober_head, {row: states.mean(0) for row, _, states in _encoded(model, list(rows["article"]))}
-    matrix = torch.stack([means[row] for row in range(len(labels))]).numpy()
+    head = model.sober_head
+    matrix = torch.stack([states.mean(0) for _, states in _encoded(model, list(rows["article"]))]).numpy()
     classifier = LogisticRegression(C=3.0, max_iter=1000)
     held_out = cross_val_predict(classifier, matrix, labels, cv=FOLDS, method="predict_proba")[:, 1]
     held_out[[bool(tragic_word(article)) for article in rows["article"]]] = 1.0
@@ -51,10 +51,10 @@ def fit_sober_head(model: VoicedModel, rows: Dataset, false_alarms: float = 0.14
 def fit_salience_head(model: VoicedModel, rows: Dataset) -> None:
     """Train on `article` and `headline` columns. A word is positive if the headline has its stem."""
     head = model.add_salience_head()
-    headlines, vocabulary, inputs, targets = list(rows["headline"]), model.processor.vocabulary, [], []
-    for row, ids, states in _encoded(model, list(rows["article"])):
+    vocabulary, inputs, targets = model.processor.vocabulary, [], []
+    for headline, (ids, states) in zip(rows["headline"], _encoded(model, list(rows["article"])), strict=True):
         stems, own = head.features([vocabulary[token] for token in ids], states)
-        used = set(stems_of(headlines[row]))
+        used = set(stems_of(headline))
         inputs.append(own)
         targets += [float(stem in used) for stem in stems]
     features, labels = torch.cat(inputs).to(model.device), torch.tensor(targets, device=model.device)

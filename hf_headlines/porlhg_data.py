@@ -21,6 +21,7 @@ from .processing.grounding import stated_share, unsupported_words
 from .processing.sentences import faithful_label
 from .processing.topics import TopicIndex, topic_label
 from .rewards import Reward
+from .training_rows import check_columns, check_headlines
 
 logger = logging.getLogger(__name__)
 
@@ -31,13 +32,9 @@ ACTIONS_DRAWN = 16  # for each article and step: with cached rewrites, more draw
 
 
 def _rows(dataset: Dataset, *columns: str) -> list[Row]:
-    if missing := set(columns) - set(dataset.column_names):
-        raise ValueError(f"The dataset needs a {min(missing)!r} column, but has {dataset.column_names}.")
-    rows = dataset.to_list()
-    for number, row in enumerate(rows):
-        if not isinstance(row["headline"], str) or not row["headline"].strip():
-            raise ValueError(f"Row {number} has no headline.")
-    return rows
+    check_columns(dataset, *columns)
+    check_headlines(dataset["headline"])
+    return dataset.to_list()
 
 
 def _dataset(rows: list[Row], need: str) -> Dataset:
@@ -98,10 +95,8 @@ def fit_topics(rows: Sequence[Row], model: Model) -> None:
     else:  # Only the order matters, and a checkpoint should not give a newsroom's figures away.
         popularity = (torch.tensor(counts).argsort(stable=True).argsort() / len(counts)).tolist()
     articles = [" ".join(row["sentences"]) for row in rows]
-    model.topics, model.config.has_topics = (
-        TopicIndex.fit(articles, headlines, popularity, model.config.num_topics),
-        True,
-    )
+    model.topics = TopicIndex.fit(articles, headlines, popularity, model.config.num_topics)
+    model.config.has_topics = True
 
 
 def extractor_rows(dataset: Dataset, model: Model, refit_topics: bool = False) -> Dataset:

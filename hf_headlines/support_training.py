@@ -32,7 +32,7 @@ class _Collator:
 
     def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, torch.Tensor]:
         processor, vocabulary = self.processor, self.processor.vocabulary
-        articles = {row["article"]: processor.article_ids(row["article"]) for row in rows}
+        articles = {text: processor.article_ids(text) for text in dict.fromkeys(row["article"] for row in rows)}
         aligners = {text: Aligner([vocabulary[token] for token in ids]) for text, ids in articles.items()}
         headlines = processor.pieces([" " + row["headline"] for row in rows])
         steps, suspects = [], []

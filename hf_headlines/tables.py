@@ -51,6 +51,10 @@ class Table:
         return places[0]
 
 
+def cell_text(cell: Any) -> str:
+    return "" if cell is None or cell is ABSENT else str(cell)
+
+
 def _key(title: Any) -> str:
     return " ".join(str(title).split()).casefold()
 
@@ -89,7 +93,7 @@ def _grid(records: Callable[[], Iterator[Cells]], place: int, overflow: str) -> 
         for cells in filter(_filled, islice(records(), place + 1, None)):
             yield Row([*cells, *[""] * width][:width], overflow if _used_width(cells) > len(titles) else "")
 
-    return Table(["" if title is None else str(title) for title in [*titles, *[""] * width][:width]], rows)
+    return Table([cell_text(title) for title in [*titles, *[""] * width][:width]], rows)
 
 
 def _separated(path: Path, wanted: Sequence[str]) -> Table:
@@ -176,8 +180,10 @@ def _json_lines(path: Path) -> Table:
                     value = json.loads(line) if line.strip() else {}
                 except ValueError:
                     value = None
-                text = line.decode("utf-8", "backslashreplace").strip()
-                yield value if isinstance(value, dict) else f"Line {number} is not a JSON object: {text}"
+                if isinstance(value, dict):
+                    yield value
+                else:
+                    yield f"Line {number} is not a JSON object: {line.decode('utf-8', 'backslashreplace').strip()}"
 
     header = list(dict.fromkeys(key for each in objects() if isinstance(each, dict) for key in each))
 

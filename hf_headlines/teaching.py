@@ -45,6 +45,8 @@ MOST_PRACTICE_ARTICLES = 1000
 SAMPLES = 5
 WRITTEN_AT_ONCE = 32
 
+Evidence = Callable[[Sequence[str]], Any]
+
 
 @dataclass(frozen=True)
 class TaughtStyle:
@@ -84,7 +86,6 @@ class _Lesson:
     def train(self, step: str, pairs: Sequence[tuple[str, str]], least_steps: int, most_epochs: int) -> None:
         done, model = self.work / f"{step}.safetensors", self.model
         gc.collect()  # Earlier copies of the model sit in reference cycles, at a gigabyte each.
-        model.train_only([self.name])
         if not done.exists():
             print(f"Training on {len(pairs)} pairs", file=sys.stderr)
             rows = Dataset.from_list(
@@ -115,8 +116,8 @@ class _Lesson:
                 save_file(own, staging / done.name)
         model.load_state_dict(read_weights(str(done)), strict=False)
 
-    def learn_from_lines(self, lines: list[str], articles: list[str], rng: Random) -> list[str]:
-        """Inverse paraphrasing, then self-training. Returns a plain form of each line.
+    def learn_from_lines(self, lines: list[str], articles: list[str], rng: Random) -> Evidence:
+        """Inverse paraphrasing, then self-training. Returns the classifier that chose among its results.
 
         The style first learns to restyle a plain headline. It then restyles the plain headlines of real articles, and
         learns to write from an article those results that pass the checks.
@@ -136,9 +137,9 @@ class _Lesson:
         made = [(article, text) for (article, _), text in zip(usable, restyled, strict=True) if text]
         made = sorted(made, key=lambda pair: -evidence([pair[1]])[0])[: round(0.7 * len(made))]
         self.train("articles", made + rng.sample(pseudo, min(len(pseudo), len(made) // 2 + 1)), 50, most_epochs=3)
-        return plain
+        return evidence
 
-    def try_strengths(self, evidence: Callable[..., Any], held_out: list[str], articles: list[str]) -> dict[str, Any]:
+    def try_strengths(self, evidence: Evidence, held_out: list[str], articles: list[str]) -> dict[str, Any]:
         """The strength at which most headlines are as clearly styled as the held-out examples, and keep the news."""
         bar = quantiles(evidence(held_out), n=10)[0]
         plain = self.write(articles, "Trying plain")
@@ -154,7 +155,7 @@ class _Lesson:
         )
 
 
-def _style_evidence(styled: Sequence[str], plain: Sequence[str]) -> Callable[[Sequence[str]], Any]:
+def _style_evidence(styled: Sequence[str], plain: Sequence[str]) -> Evidence:
     """Gives texts' log-odds of being in the style, by their words and punctuation."""
     words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), sublinear_tf=True)
     labels = [True] * len(styled) + [False] * len(plain)
@@ -214,9 +215,9 @@ def add_style(
     if paired:
         lesson.train("pairs", pairs, least_steps=60, most_epochs=6)
         plain = lesson.kept("plain", lambda: quick_headlines(grown, [article for article, _ in pairs[:500]]))
+        evidence = _style_evidence(lines[held:], plain)
     else:
-        plain = lesson.learn_from_lines(lines[held:], practice[tried:][:MOST_PRACTICE_ARTICLES], rng)
-    evidence = _style_evidence(lines[held:], plain)
+        evidence = lesson.learn_from_lines(lines[held:], practice[tried:][:MOST_PRACTICE_ARTICLES], rng)
     best = lesson.kept("strength", lambda: lesson.try_strengths(evidence, lines[:held], practice[:tried]))
 
     grown.config.style_strengths[name] = best["strength"]

@@ -9,23 +9,21 @@ from .base_trainer import HeadlineTrainer
 from .collator import SSHGCollator
 from .modeling.modeling_sshg import SSHGForConditionalGeneration
 from .modeling.request import PLAIN
+from .training_rows import check_columns, check_headlines
 
 
 def prepare_dataset(dataset: Dataset, model: SSHGForConditionalGeneration) -> Dataset:
     """Check, tokenize and tag the rows. Masks are drawn later, by the collator."""
     if "headline_ids" in dataset.column_names:
         return dataset
-    if "headline" not in dataset.column_names:
-        raise ValueError(f"The dataset needs a 'headline' column, but has {dataset.column_names}.")
+    check_columns(dataset, "headline")
     if not len(dataset):
         raise ValueError("The dataset has no rows.")
     if not {"article", "style"} & set(dataset.column_names):
         raise ValueError(f"The dataset needs an 'article' or a 'style' column, but has {dataset.column_names}.")
 
     headlines = list(dataset["headline"])
-    for row, headline in enumerate(headlines):
-        if not isinstance(headline, str) or not headline.strip():
-            raise ValueError(f"Row {row} has no headline.")
+    check_headlines(headlines)
     articles, styles = (
         list(dataset[name]) if name in dataset.column_names else [None] * len(dataset) for name in ("article", "style")
     )

@@ -1,14 +1,14 @@
 """Read the files that training and evaluation take."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset, concatenate_datasets, load_dataset
 from datasets.exceptions import DatasetGenerationError
 
-from .tables import ABSENT, open_table
+from .tables import cell_text, open_table
 
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{1,2})?|([1-9]\d{0,2}(?:[,.'\s]\d{3})+)")
 
@@ -28,6 +28,17 @@ def read_rows(*paths: Path, columns: tuple[str, ...] = ()) -> Any:
     return concatenate_datasets(parts)
 
 
+def check_columns(dataset: Dataset, *columns: str) -> None:
+    if missing := set(columns) - set(dataset.column_names):
+        raise ValueError(f"The dataset needs a {min(missing)!r} column, but has {dataset.column_names}.")
+
+
+def check_headlines(headlines: Iterable[Any]) -> None:
+    for row, headline in enumerate(headlines):
+        if not isinstance(headline, str) or not headline.strip():
+            raise ValueError(f"Row {row} has no headline.")
+
+
 def _count(cell: str, where: str) -> int | None:
     if not cell:
         return None
@@ -43,8 +54,7 @@ def read_columns(path: Path, columns: Mapping[str, str]) -> Dataset:
     for number, row in enumerate(table.rows(), start=1):
         if row.error:
             raise ValueError(f"Row {number} of {path}: {row.error}")
-        cells = {name: row.cells[place] for name, place in places.items()}
-        texts = {name: "" if cell is None or cell is ABSENT else str(cell).strip() for name, cell in cells.items()}
+        texts = {name: cell_text(row.cells[place]).strip() for name, place in places.items()}
         if texts.get("headline") == "":
             raise ValueError(f"Row {number} of {path} has no headline.")
         rows.append(texts | {name: _count(texts[name], f"Row {number} of {path}") for name in {"count"} & {*texts}})

@@ -60,7 +60,7 @@ def rewrite_best_sentences(
 
     queues = []
     for sentences, own, opening in zip(articles, texts, openings, strict=True):
-        order = sentence_order(own, model.sentence_chances(sentences), request.keywords)
+        order = sentence_order(own, model.sentence_chances(sentences, model.topic_features(own)), request.keywords)
         queues.append(list(dict.fromkeys([*(own[place] for place in order[:SENTENCES_TRIED]), opening])))
 
     sound: list[list[Candidate]] = [[] for _ in articles]
