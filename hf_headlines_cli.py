@@ -22,7 +22,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("hf-headlines"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
     model = _Parser(add_help=False)
-    model.add_argument("--model", default="s-shg", help="a folder, a Hub id, or a shipped model: s-shg or porl-hg")
+    model.add_argument(
+        "--model", default="s-shg", help="a folder, a Hub id, or a shipped model: s-shg, s-shg-fast or porl-hg"
+    )
     writing = _Parser(add_help=False, parents=[model])
     writing.add_argument("--load-style", action="append", metavar="STYLE", help="a style's folder or Hub id")
     printing = _Parser(add_help=False, parents=[writing])

@@ -4,7 +4,7 @@ from setuptools import setup
 
 setup(
     name="hf-headlines",
-    version="0.2.0",
+    version="0.3.0",
     description="News headlines in a chosen style, as a Hugging Face pipeline",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -2,7 +2,7 @@
 #   python examples/prepare_porlhg_data.py DATA runs/data
 #   hf-headlines train examples/porl-hg.yaml --data runs/data --output runs/porl-hg
 architecture: porl-hg
-start_from: shipped-s-shg
+start_from: s-shg-fast
 
 arguments:  # transformers.TrainingArguments
   per_device_train_batch_size: 32

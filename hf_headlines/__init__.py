@@ -3,9 +3,12 @@
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from .judge_trainer import JudgeTrainer
 from .loading import TASK, checkpoint_path
+from .modeling.configuration_judge import JudgeConfig
 from .modeling.configuration_porlhg import PORLHGConfig
 from .modeling.configuration_sshg import SSHGConfig
+from .modeling.modeling_judge import HeadlineJudge
 from .modeling.modeling_porlhg import PORLHGForConditionalGeneration
 from .modeling.modeling_sshg import SSHGForConditionalGeneration
 from .pipeline import HeadlinePipeline
@@ -14,10 +17,13 @@ from .processing.processor import HeadlineProcessor
 from .teaching import add_style
 from .trainer import SSHGTrainer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
+    "HeadlineJudge",
     "HeadlinePipeline",
     "HeadlineProcessor",
+    "JudgeConfig",
+    "JudgeTrainer",
     "PORLHGConfig",
     "PORLHGForConditionalGeneration",
     "PORLHGTrainer",

@@ -1,4 +1,4 @@
-"""What `SSHGTrainer` and `PORLHGTrainer` share."""
+"""What the trainers share."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from transformers import Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
 from .collator import SimilarLengthSampler
-from .modeling.voiced import VoicedModel
+from .modeling.delta import DeltaModel
 
 
 def last_whole_checkpoint(folder: Path) -> str | None:
@@ -38,7 +38,7 @@ class HeadlineTrainer(Trainer):
 
     def __init__(
         self,
-        model: VoicedModel,
+        model: DeltaModel,
         args: TrainingArguments,
         collator: Any,
         train_dataset: Dataset | None,
@@ -50,7 +50,7 @@ class HeadlineTrainer(Trainer):
         if args.ddp_find_unused_parameters is None:
             args.ddp_find_unused_parameters = True  # A batch need not use every voice.
         train, dev = (None if rows is None else self.prepare(rows, model) for rows in (train_dataset, eval_dataset))
-        kwargs.setdefault("processing_class", model.processor)
+        kwargs.setdefault("processing_class", getattr(model, "processor", None))
         super().__init__(model, args, collator, train, dev, **kwargs)
         self._draws = _FreshDraws(collator)
         self.add_callback(self._draws)

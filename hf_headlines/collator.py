@@ -1,5 +1,6 @@
 """Batches for S-SHG: which rows go together, and the masks and noise drawn for them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -8,7 +9,20 @@ from typing import Any
 import torch
 from torch.utils.data import Sampler
 
+from .modeling.lengths import LIMITS, limit_id
 from .processing.processor import HeadlineProcessor
+
+LIMITED_SHARE = 0.25
+
+
+def _drawn_limit(row: dict[str, Any], rng: Random) -> int:
+    """A limit that the headline fits, mostly a tight one. A row that was written for a limit always has one."""
+    tightest = 1 + bisect_left(LIMITS, len(row["headline"]))
+    if row["max_chars"]:
+        drawn = rng.randint(tightest, max(tightest, limit_id(row["max_chars"])))
+    else:
+        drawn = tightest + int(rng.expovariate(0.9)) if rng.random() < LIMITED_SHARE else 0
+    return drawn if drawn <= len(LIMITS) else 0
 
 
 @dataclass
@@ -26,13 +40,14 @@ class SSHGCollator:
     def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, torch.Tensor]:
         processor = self.processor
         sources: dict[tuple[int, ...], int] = {}
-        source_rows, targets = [], []
+        source_rows, targets, limit_ids = [], [], []
         for row in rows:
             rng = Random(f"{self.seed} {self.epoch} {row['headline']}")
             article, ids, types = row["article"], row["headline_ids"], row["blank_types"]
             source = processor.article_ids(article) if article else processor.noised_ids(row["headline"], rng)
             # An article with headlines in several styles is encoded once.
             source_rows.append(sources.setdefault(tuple(source), len(sources)))
+            limit_ids.append(_drawn_limit(row, rng))
             rates = processor.mask_rate, processor.insertion_mask_rate
             targets.append([ids, *(processor.mask(ids, types, rng, rate) for rate in rates)])
 
@@ -40,6 +55,8 @@ class SSHGCollator:
         for column, name in enumerate(("labels", "templates", "insertion_templates")):
             batch[name] = processor.pad_targets([target[column] for target in targets])
         batch["style_ids"] = torch.tensor([row["style_id"] for row in rows])
+        batch["limit_ids"] = torch.tensor(limit_ids)
+        batch["cue_lengths"] = torch.tensor([row["cue_length"] for row in rows])
         batch["source_rows"] = torch.tensor(source_rows)
         batch["denoising"] = torch.tensor([not row["article"] for row in rows])
         return batch

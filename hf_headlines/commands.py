@@ -18,6 +18,7 @@ from . import teaching
 from .archive import TableJob
 from .files import read_article
 from .loading import load_model, load_pipeline
+from .modeling.ranking import is_doubtful
 from .modeling.request import Request
 from .recipes import run_recipe
 from .tables import TABLE_SUFFIXES
@@ -54,10 +55,12 @@ def generate(args: Namespace) -> str | None:
     article = read_article(args.file)
     results = _pipeline(args)(article, **options)
     if replaced := list(dict.fromkeys(result["style"] for result in results if result["fallback"])):
-        cause = "The story is treated as sober" if results[0]["sober"] else "Too few candidates passed the checks"
+        cause = "The story is treated as sober" if results[0]["sober"] else "Too few candidates were true and fitting"
         print(f"{cause}, so plain headlines stand in for: {', '.join(replaced)}.")
     elif results[0]["sober"] and "popularity" in results[0]:
         print("The story is treated as sober, so popularity did not rank its headlines.")
+    if any(is_doubtful(result["faithfulness"]) for result in results):
+        print("The judge doubts that the article supports this template.")
     return json.dumps(results, ensure_ascii=False) if args.json else "\n".join(each["headline"] for each in results)
 
 
@@ -69,6 +72,8 @@ def score(args: Namespace) -> str:
     unsupported = "not checked without --article" if article is None else ", ".join(result["unsupported"]) or "none"
     popularity = "no predictor for this backbone" if result["popularity"] is None else f"{result['popularity']:.2f}"
     shown = {**result, "unsupported": unsupported, "popularity": popularity}
+    shown["faithfulness"] = "not judged" if result["faithfulness"] is None else f"{result['faithfulness']:.2f}"
+    shown["doubtful"] = {None: "not checked without --article", True: "yes", False: "no"}[result["doubtful"]]
     return "\n".join(f"{name}: {value}" for name, value in shown.items())
 
 

@@ -29,7 +29,8 @@ def _notes(result: dict[str, Any]) -> str:
     notes = [f"{len(result['headline'])} characters"]
     if result["fallback"]:
         notes.append(
-            "Plain stands in: " + ("the story is sober" if result["sober"] else "no candidate passed the checks")
+            "Plain stands in: "
+            + ("the story is sober" if result["sober"] else "nothing in this style was true and fitting")
         )
     if "sentence" in result:
         notes += [f"Popularity: {result['popularity']:.0%}", f"Chosen sentence: {result['sentence']}"]
@@ -77,6 +78,10 @@ def _scorer(pipe: Any) -> Callable[[str, str], str]:
         lines = [f"{result['characters']} characters", f"Style: {result['style']}"]
         if result["popularity"] is not None:
             lines.append(f"Popularity: {result['popularity']:.0%}")
+        if result["doubtful"] is not None:
+            lines.append(
+                "Doubtful: the article may not support it" if result["doubtful"] else "The article supports it"
+            )
         lacking = ", ".join(result["unsupported"]) or "none"
         lines.append(
             f"Names and numbers that the article lacks: {lacking if article.strip() else 'paste one to check'}"

@@ -7,7 +7,7 @@ from typing import Any
 import transformers
 
 TASK = "stylistic-headline"
-_SHIPPED = ("s-shg", "porl-hg")
+_SHIPPED = ("s-shg", "s-shg-fast", "porl-hg")
 
 
 def checkpoint_path(name: str = "s-shg") -> str:

@@ -87,7 +87,7 @@ class HeadlinePipeline(Pipeline):
         return outcomes
 
     def score(self, headline: str, article: str | None = None) -> dict[str, Any]:
-        """The length, style and popularity of the caller's own headline, and what in it `article` lacks."""
+        """The length, style and popularity of the caller's own headline, and whether `article` supports it."""
         return score_headline(self.model, headline, article)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:

@@ -6,17 +6,18 @@ from typing import Any
 import yaml
 from transformers import TrainingArguments
 
+from .modeling.configuration_judge import JudgeConfig
 from .modeling.configuration_porlhg import PORLHGConfig
 from .modeling.configuration_sshg import SSHGConfig
 from .porlhg_trainer import PHASES
 from .rewards import REWARDS
 
 FINAL = "final"
-SSHG, PORLHG = "s-shg", "porl-hg"
-_CONFIGS = {SSHG: SSHGConfig, PORLHG: PORLHGConfig}
+SSHG, PORLHG, JUDGE = "s-shg", "porl-hg", "judge"
+_CONFIGS = {SSHG: SSHGConfig, PORLHG: PORLHGConfig, JUDGE: JudgeConfig}
 _RECIPE_KEYS = {
     "architecture", "model", "start_from", "processor", "lexicon", "columns", "feature_report", "arguments", "stages",
-    "sober", "salience", "card",
+    "salience", "card", "eight_bits",
 }  # fmt: skip
 _PROCESSOR_KEYS = {
     "max_article_tokens", "mask_rate", "insertion_mask_rate", "shuffle_distance", "delete_rate", "replace_rate",
@@ -25,9 +26,9 @@ _PROCESSOR_KEYS = {
 _STAGE_KEYS = {
     SSHG: {"dev", "add_adapters", "keep", "train_only", "stylistic_weight"},
     PORLHG: {"dev", "phase", "rewards", "candidates"},
-    "support": {"support_rank"},
+    JUDGE: {"dev"},
 }
-_FILE_KEYS = ("lexicon", "feature_report", "sober", "salience", "train", "dev")
+_FILE_KEYS = ("lexicon", "feature_report", "salience", "train", "dev")
 
 
 def _check_keys(section: Any, what: str, allowed: set[str], required: set[str]) -> None:
@@ -40,7 +41,7 @@ def _check_keys(section: Any, what: str, allowed: set[str], required: set[str]) 
 
 
 def _check_stage(stage: Any, recipe: dict[str, Any], path: Path) -> None:
-    kind = "support" if isinstance(stage, dict) and "support_rank" in stage else recipe["architecture"]
+    kind = recipe["architecture"]
     _check_keys(
         stage, f"A {kind} stage of {path}", {"name", "train", "arguments", *_STAGE_KEYS[kind]}, {"name", "train"}
     )
@@ -64,10 +65,14 @@ def read_recipe(path: Path, data: Path) -> dict[str, Any]:
         raise ValueError(f"{path} is not valid YAML: {error}") from error
     _check_keys(recipe, str(path), _RECIPE_KEYS, {"stages"})
     if (architecture := recipe.setdefault("architecture", SSHG)) not in _CONFIGS:
-        raise ValueError(f"'architecture' in {path} must be {SSHG} or {PORLHG}, not {architecture!r}.")
-    own = {"processor", "lexicon", *(["model"] if architecture == SSHG else [])}
+        raise ValueError(f"'architecture' in {path} must be {SSHG}, {PORLHG} or {JUDGE}, not {architecture!r}.")
+    own = {"processor", "lexicon", *(["model"] if architecture == JUDGE else [])}
     if "start_from" in recipe and (fixed := own & set(recipe)):
         raise ValueError(f"{path} has both {min(fixed)!r} and 'start_from'. A checkpoint brings its own.")
+    if "start_from" in recipe and "backbone" in recipe.get("model", {}):
+        raise ValueError(f"{path} has both a 'backbone' and 'start_from'. A checkpoint brings its own.")
+    if architecture == JUDGE and (unused := {"processor", "lexicon", "salience", "columns"} & set(recipe)):
+        raise ValueError(f"{min(unused)!r} in {path} means nothing to a judge.")
     _check_keys(recipe.get("model", {}), "'model'", set(_CONFIGS[architecture]().to_dict()), set())
     _check_keys(recipe.get("processor", {}), "'processor'", _PROCESSOR_KEYS, set())
     _check_keys(recipe.get("card", {}), "'card'", {"data", "figures"}, set())

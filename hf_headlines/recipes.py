@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,18 @@ from transformers.utils import SAFE_WEIGHTS_NAME
 from .base_trainer import last_whole_checkpoint
 from .evaluation.features import feature_report
 from .files import digest
-from .head_training import fit_salience_head, fit_sober_head
+from .head_training import fit_salience_head
+from .judge_trainer import JudgeTrainer
 from .loading import checkpoint_path, load_model
+from .modeling.configuration_judge import JudgeConfig
 from .modeling.configuration_porlhg import PORLHGConfig
 from .modeling.configuration_sshg import SSHGConfig
+from .modeling.modeling_judge import HeadlineJudge, judge_folder
 from .modeling.modeling_porlhg import PORLHGForConditionalGeneration
 from .modeling.modeling_sshg import SSHGForConditionalGeneration
 from .porlhg_trainer import PORLHGTrainer
-from .recipe_file import FINAL, PORLHG, SSHG, files_of, read_recipe
+from .recipe_file import FINAL, JUDGE, PORLHG, SSHG, files_of, read_recipe
 from .rewards import REWARDS
-from .support_training import SupportTrainer
 from .trainer import SSHGTrainer
 from .training_rows import read_columns, read_rows
 
@@ -32,6 +35,8 @@ logger = logging.getLogger(__name__)
 
 def _first_model(recipe: dict[str, Any], data: Path) -> Any:
     architecture, settings, start = recipe["architecture"], recipe.get("model", {}), recipe.get("start_from")
+    if architecture == JUDGE:
+        return HeadlineJudge.from_pretrained(judge_folder(start)) if start else HeadlineJudge(JudgeConfig(**settings))
     if start is None:
         porlhg = architecture == PORLHG
         model: Any = (
@@ -46,16 +51,16 @@ def _first_model(recipe: dict[str, Any], data: Path) -> Any:
 
     shipped = {"shipped": architecture, "shipped-s-shg": SSHG}
     model = load_model(checkpoint_path(shipped[start]) if start in shipped else start)
-    if isinstance(model, SSHGForConditionalGeneration):
-        return model if architecture == SSHG else PORLHGForConditionalGeneration.from_sshg(model, **settings)
-    if architecture == SSHG:
+    if isinstance(model, SSHGForConditionalGeneration) and architecture == PORLHG:
+        return PORLHGForConditionalGeneration.from_sshg(model, **settings)
+    if isinstance(model, PORLHGForConditionalGeneration) and architecture == SSHG:
         raise ValueError(f"{start} is a PORL-HG checkpoint, so the recipe needs 'architecture: {PORLHG}'.")
     return model.with_config(**settings) if settings else model
 
 
 def _trainer(model: Any, stage: dict[str, Any], args: TrainingArguments, rows: Any, dev: Any) -> Trainer:
-    if "support_rank" in stage:
-        return SupportTrainer(model, args, rows)
+    if isinstance(model, HeadlineJudge):
+        return JudgeTrainer(model, args, rows, dev)
     if "phase" not in stage:
         return SSHGTrainer(model, args, rows, dev)
     options: dict[str, Any] = {key: stage[key] for key in ("phase", "candidates") if key in stage}
@@ -65,8 +70,6 @@ def _trainer(model: Any, stage: dict[str, Any], args: TrainingArguments, rows: A
 
 
 def _train_stage(model: Any, stage: dict[str, Any], args: TrainingArguments, rows: Any, dev: Any) -> None:
-    if "support_rank" in stage and not model.config.support_rank:
-        model = model.with_config(support_rank=stage["support_rank"])
     if "add_adapters" in stage:
         model = model.with_config(adapter_styles=[*dict.fromkeys(model.config.adapter_styles + stage["add_adapters"])])
     if "train_only" in stage:
@@ -119,6 +122,11 @@ def run_recipe(path: Path, data: Path, output: Path) -> Path:
         (output / "features.md").write_text(report + "\n", encoding="utf-8")
         logger.warning(report)
 
+    def latest_model() -> Any:
+        if latest is None:
+            return _first_model(recipe, data)
+        return HeadlineJudge.from_pretrained(latest) if recipe["architecture"] == JUDGE else load_model(latest)
+
     latest: Path | None = None
     origin = {key: recipe.get(key) for key in ("model", "start_from")}
     origin |= {key: recipe[key] for key in ("processor", "columns") if key in recipe}
@@ -132,17 +140,18 @@ def run_recipe(path: Path, data: Path, output: Path) -> Path:
         else:
             args = TrainingArguments(str(folder), **{"use_cpu": use_cpu, **stage["arguments"]})
             rows, dev = read(stage["train"]), read(stage["dev"]) if "dev" in stage else None
-            _train_stage(load_model(latest) if latest else _first_model(recipe, data), stage, args, rows, dev)
+            _train_stage(latest_model(), stage, args, rows, dev)
         latest = folder
 
     if processes.is_main_process:
-        model = load_model(latest) if latest else _first_model(recipe, data)
-        if "sober" in recipe:
-            fit_sober_head(model, read_rows(*files_of(data, recipe["sober"]), columns=("article", "sober")))
+        model = latest_model()
         if "salience" in recipe:
             fit_salience_head(model, read(recipe["salience"], "article", "headline"))
         if "card" in recipe:
             model.config.provenance = [recipe["card"]]
-        model.save_pretrained(output / FINAL, dtype=torch.float16)
+        rounded = {
+            name for name in model.delta() if re.search(recipe.get("eight_bits", "$^"), name) and "lora_" in name
+        }
+        model.save_pretrained(output / FINAL, dtype=torch.float16, eight_bits=rounded)
     processes.wait_for_everyone()
     return output / FINAL

@@ -9,6 +9,7 @@ from .base_trainer import HeadlineTrainer
 from .collator import SSHGCollator
 from .modeling.modeling_sshg import SSHGForConditionalGeneration
 from .modeling.request import PLAIN
+from .processing.tagging import NOT_MASKABLE
 from .training_rows import check_columns, check_headlines
 
 
@@ -24,16 +25,26 @@ def prepare_dataset(dataset: Dataset, model: SSHGForConditionalGeneration) -> Da
 
     headlines = list(dataset["headline"])
     check_headlines(headlines)
-    articles, styles = (
-        list(dataset[name]) if name in dataset.column_names else [None] * len(dataset) for name in ("article", "style")
+    articles, styles, phrases, limits = (
+        list(dataset[name]) if name in dataset.column_names else [None] * len(dataset)
+        for name in ("article", "style", "phrase", "max_chars")
     )
     style_ids = [model.config.style_index(style or PLAIN) for style in styles]
     # Only what the model reads is kept, so that rows are batched by the length that counts.
     limit = model.processor.max_article_tokens
     articles = [" ".join((article or "").split()[:limit]) for article in articles]
     ids, types = model.processor.encode_targets(headlines)
+    cues = [model.processor.cue_ids(phrase or "") for phrase in phrases]
     return Dataset.from_dict(
-        {"article": articles, "headline": headlines, "style_id": style_ids, "headline_ids": ids, "blank_types": types}
+        {
+            "article": articles,
+            "headline": headlines,
+            "style_id": style_ids,
+            "headline_ids": [cue + own for cue, own in zip(cues, ids, strict=True)],
+            "blank_types": [[NOT_MASKABLE] * len(cue) + own for cue, own in zip(cues, types, strict=True)],
+            "cue_length": [len(cue) for cue in cues],
+            "max_chars": [limit or 0 for limit in limits],
+        }
     )
 
 
@@ -41,7 +52,8 @@ class SSHGTrainer(HeadlineTrainer):
     """Trains `SSHGForConditionalGeneration`, and logs each term of the loss.
 
     A dataset has a `headline` column, with `article`, `style` or both. A row with no style is plain.
-    A row with no article is unpaired style text, and is learnt by denoising.
+    A row with no article is unpaired style text, and is learnt by denoising. A headline that was written around a
+    `phrase`, or to fit `max_chars`, may name it in that column.
     """
 
     def __init__(
@@ -56,7 +68,7 @@ class SSHGTrainer(HeadlineTrainer):
         super().__init__(model, args, SSHGCollator(model.processor, args.seed), train_dataset, eval_dataset, **kwargs)
         if self.train_dataset is not None:
             rows = self.train_dataset.to_dict()  # type: ignore[union-attr]
-            model.processor.learn_words(set(rows["article"]), model.processor.batch_decode(rows["headline_ids"]))
+            model.processor.learn_words(set(rows["article"]), rows["headline"])
             model.processor.learn_fills(rows["headline_ids"], rows["blank_types"])
 
     def prepare(self, dataset: Dataset, model: Any) -> Dataset:

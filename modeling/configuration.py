@@ -6,7 +6,16 @@ from transformers import PreTrainedConfig
 
 from .request import PLAIN, Request
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+SHIPPED = "shipped"
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"This checkpoint has format version {version}, but this hf-headlines reads up to {FORMAT_VERSION}. "
+            "Upgrade hf-headlines."
+        )
 
 
 class HeadlineConfig(PreTrainedConfig):
@@ -17,9 +26,9 @@ class HeadlineConfig(PreTrainedConfig):
         styles: Style names. The first is `"plain"`.
         adapter_styles: The styles that own a PEFT adapter, beside the paper's norms and query.
         shared_rank, query_rank, adapter_rank: LoRA ranks of the parts.
-        support_rank: LoRA rank of the support scorer. 0 until one is trained.
+        judge: `"shipped"`, or the folder or Hub id of a `HeadlineJudge`. With `None`, only the rules check headlines.
+        phrase_styles: The styles that were trained to write around a given phrase, and get theirs from the phrasebook.
         dropout: Dropout of the backbone while training.
-        sober_threshold: Probability from which a story counts as tragic. `None` until that head is fitted.
         has_salience: Whether the salience head has been fitted.
         style_strengths: For a taught style, the share of its trained change that `strength=1` stands for.
         provenance: For the model card: the `data` and `figures` of each step of training, and any `style` it was for.
@@ -35,20 +44,16 @@ class HeadlineConfig(PreTrainedConfig):
         shared_rank: int = 32,
         query_rank: int = 16,
         adapter_rank: int = 24,
-        support_rank: int = 0,
+        judge: str | None = None,
+        phrase_styles: list[str] | None = None,
         dropout: float = 0.0,
-        sober_threshold: float | None = None,
         has_salience: bool = False,
         style_strengths: dict[str, float] | None = None,
         provenance: list[dict[str, str]] | None = None,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
     ) -> None:
-        if format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format version {format_version}, but this hf-headlines reads up to "
-                f"{FORMAT_VERSION}. Upgrade hf-headlines."
-            )
+        check_format(format_version)
         self.backbone = str(backbone)
         self.backbone_revision = backbone_revision
         self.styles = list(styles or [PLAIN])
@@ -56,22 +61,22 @@ class HeadlineConfig(PreTrainedConfig):
         self.shared_rank = shared_rank
         self.query_rank = query_rank
         self.adapter_rank = adapter_rank
-        self.support_rank = support_rank
+        self.judge = None if judge is None else str(judge)
+        self.phrase_styles = list(phrase_styles or [])
         self.dropout = dropout
-        self.sober_threshold = sober_threshold
         self.has_salience = has_salience
         self.style_strengths = dict(style_strengths or {})
         self.provenance = list(provenance or [])
         self.format_version = format_version
         if self.styles[0] != PLAIN or len(set(self.styles)) != len(self.styles):
             raise ValueError(f"styles must start with {PLAIN!r} and hold no name twice, but are {self.styles}.")
-        for style in self.adapter_styles:
+        for style in self.adapter_styles + self.phrase_styles:
             self.style_index(style)
         super().__init__(**{**kwargs, "is_encoder_decoder": True})
 
     @property
     def extra_voices(self) -> dict[str, int]:
-        """The voices that are neither a style nor the support scorer, with their LoRA ranks."""
+        """The voices that are no style, with their LoRA ranks."""
         return {}
 
     def style_index(self, style: str) -> int:

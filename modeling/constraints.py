@@ -21,7 +21,6 @@ LAST_CHARACTERS = 6
 BLANK_CERTAINTY = 0.9
 # What a blank earns in place of the salient word that will fill it.
 BLANK_SALIENCE = 0.12
-LEAST_NEWS_SALIENCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Search:
     blanks: int = 1  # With more, beam search puts off every hard word, and fills made side by side cannot agree.
     choices: int = 64  # pieces tried after each prefix
     margin: float = math.inf  # in nats: a prefix this far behind the best is dropped
+    phrases: int = 0  # how many the phrasebook gives, each of which has a search of its own
+    tighter: int = 0  # how many limits below `max_chars` the length embedding aims
     may_squeeze: bool = False  # whether any word that fits may fill the `LAST_CHARACTERS`
     last_resort: bool = False
 
@@ -69,9 +70,10 @@ class Constraints:
         max_chars: int | None,
         search: Search,
         settings: dict[str, Any],
+        is_styled: bool,
     ) -> None:
         self.speller, self.chances, self.search, self.settings = speller, salience.chances, search, settings
-        self.max_chars = max_chars or math.inf
+        self.max_chars, self.is_styled = max_chars or math.inf, is_styled
         self.least_blank_log_prob = math.log(max(BLANK_CERTAINTY * processor.mask_rate, 1e-9))
         self.pieces, self.suppressed = processor.vocabulary, set(settings.get("suppress_tokens") or ())
         self.end, self.first_blank = processor.tokenizer.eos_token_id, processor.blank_ids[0]
@@ -117,11 +119,11 @@ class Constraints:
             progress += 1.5 if keyword in lower else (begun > 0) + begun / len(keyword) / 2
         return progress * self.search.keyword_bonus + covered * self.search.salience_bonus
 
-    def news_in(self, prefix: Prefix) -> frozenset[str]:
-        """The salient words written so far."""
-        is_news = self.chances.get(stem(prefix.word), 0.0) >= LEAST_NEWS_SALIENCE
-        return frozenset(key for key in prefix.stems if self.chances[key] >= LEAST_NEWS_SALIENCE) | (
-            {stem(prefix.word)} if is_news else frozenset()
+    def angle(self, prefix: Prefix) -> frozenset[str]:
+        """What sets a headline apart so far: its longer words, or in a style those that are not the article's."""
+        words = re.findall("[A-Za-z0-9]{4,}", prefix.text)
+        return frozenset(
+            stem(word) for word in words if not (self.is_styled and self.speller.is_from_source(word.lower()))
         )
 
     def _may_end(self, prefix: Prefix) -> bool:

@@ -1,45 +1,31 @@
 """A `PreTrainedModel` whose checkpoints hold only what it adds to a named backbone."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, Self
 
 import torch
-from safetensors.torch import save_file
-from transformers import BartForConditionalGeneration, GenerationConfig, PreTrainedModel
-from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
+from transformers import PreTrainedModel
+from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
-from ..processing.processor import HeadlineProcessor
 from .migration import migrate
-from .saving import read_weights, staged
+from .saving import read_weights, staged, write_weights
 
-BUNDLED_BACKBONE = "bundled-backbone"  # A folder of the checkpoint itself.
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "token")
 _BACKBONE_OPTIONS = ("attn_implementation", "dtype")
 
 
-def load_backbone(config: Any, **options: Any) -> BartForConditionalGeneration:
-    if options.get("dtype") in (None, "auto"):
-        options["dtype"] = torch.float32  # How a delta is stored says nothing about how to compute.
-    # On a CPU, the fused kernel's gradient is five times slower.
-    options["attn_implementation"] = options.get("attn_implementation") or "eager"
-    dropout = dict.fromkeys(("dropout", "attention_dropout", "activation_dropout"), config.dropout)
-    return BartForConditionalGeneration.from_pretrained(
-        config.backbone, revision=config.backbone_revision or "main", weights_only=True, **dropout, **options
-    )
-
-
 class DeltaModel(PreTrainedModel):
-    """Saves and loads the trained weights, the generation settings and the processor together.
-
-    Subclasses take `(config, backbone, processor)`.
-    """
-
     backbone: Any
-    processor: HeadlineProcessor
     # Names of the parameters that are still as the backbone's own checkpoint has them.
     pristine: set[str]
+    int8 = True  # Whether to run with 8-bit weights, on processors that have the instructions.
+
+    @classmethod
+    def build(cls, name: str, config: Any, hub: dict[str, Any], where: dict[str, Any], **options: Any) -> Self:
+        """The untrained model of the checkpoint `name`. `hub` reaches any repository, and `where` this one."""
+        raise NotImplementedError
 
     def delta(self) -> dict[str, torch.Tensor]:
         """Everything that is not the backbone's, and any of the backbone's weights that were unfrozen."""
@@ -48,6 +34,15 @@ class DeltaModel(PreTrainedModel):
             for name, weight in self.named_parameters()
             if weight.requires_grad or name not in self.pristine
         }
+
+    def halve_backbone(self) -> None:
+        """For bf16 training, where autocast would convert each frozen matrix again at every step. None is saved."""
+        for name, weight in self.named_parameters():
+            if name in self.pristine and weight.ndim == 2 and not weight.requires_grad and self.may_halve(name):
+                weight.data = weight.data.bfloat16()
+
+    def may_halve(self, name: str) -> bool:
+        return True
 
     def save_own_files(self, folder: Path) -> None:
         """For what a subclass keeps beside its weights."""
@@ -73,10 +68,12 @@ class DeltaModel(PreTrainedModel):
         dtype: torch.dtype | None = None,
         max_shard_size: int | str | None = None,
         variant: None = None,
+        eight_bits: Container[str] = (),
     ) -> None:
         """Write the delta, as one file whatever `max_shard_size` is.
 
-        `dtype=torch.float16` halves it. By default only the weights that lose nothing by that are halved.
+        `dtype=torch.float16` halves it. By default only the weights that lose nothing by that are halved. The LoRA
+        matrices that `eight_bits` names are rounded to a quarter.
         """
         if not is_main_process:
             return
@@ -85,10 +82,8 @@ class DeltaModel(PreTrainedModel):
             weights[name] = weight.to(dtype or (torch.float16 if (weight.half() == weight).all() else torch.float32))
         self.config.architectures = [type(self).__name__]
         with staged(Path(save_directory)) as folder:
-            save_file(weights, folder / SAFE_WEIGHTS_NAME, metadata={"format": "pt"})
+            write_weights(weights, folder / SAFE_WEIGHTS_NAME, eight_bits)
             self.config.save_pretrained(folder)
-            self.generation_config.save_pretrained(folder)
-            self.processor.save_pretrained(folder)
             self.save_own_files(folder)
 
     @classmethod
@@ -106,18 +101,9 @@ class DeltaModel(PreTrainedModel):
         def find(file: str) -> str:
             return str(cached_file(name, file, **where))
 
-        weights = read_weights(find(SAFE_WEIGHTS_NAME))
-        if config.backbone == BUNDLED_BACKBONE:
-            files = [find(f"{BUNDLED_BACKBONE}/{file}") for file in (CONFIG_NAME, SAFE_WEIGHTS_NAME)]
-            config.backbone = str(Path(files[0]).parent)
-        try:
-            processor = HeadlineProcessor.from_pretrained(name, trust_remote_code=False, **where)
-        except ValueError as error:
-            raise ValueError(f"The processor's files in {name} are damaged: {error}") from error
-        backbone = load_backbone(config, **hub, **{key: kwargs[key] for key in _BACKBONE_OPTIONS if key in kwargs})
-        model = cls(config, backbone, processor)
-        model.load_state_dict(migrate(weights, config))
-        model.generation_config = GenerationConfig.from_pretrained(name, **where)
+        weights = migrate(read_weights(find(SAFE_WEIGHTS_NAME)), config)
+        model = cls.build(name, config, hub, where, **{key: kwargs[key] for key in _BACKBONE_OPTIONS if key in kwargs})
+        model.load_state_dict(weights)
         model.load_own_files(find)
         model.name_or_path = name
         return model.eval()

@@ -12,25 +12,29 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
 from .cards import model_card
-from .delta import BUNDLED_BACKBONE
+from .configuration import SHIPPED
 from .style_files import save_style
 
 if TYPE_CHECKING:
     from .voiced import VoicedModel
 
+BUNDLED_BACKBONE, BUNDLED_JUDGE = "bundled-backbone", "bundled-judge"  # Folders of the checkpoint itself.
 
-def _bundle_backbone(backbone: Path, folder: Path) -> None:
-    """A backbone that is a folder on this machine is of no use to others by its path, so it goes along."""
-    if not (backbone / SAFE_WEIGHTS_NAME).is_file():
-        raise ValueError(f"The backbone in {backbone} is not one {SAFE_WEIGHTS_NAME}. Push it, and name it by its id.")
-    (folder / BUNDLED_BACKBONE).mkdir()
-    copyfile(backbone / SAFE_WEIGHTS_NAME, folder / BUNDLED_BACKBONE / SAFE_WEIGHTS_NAME)
-    for source, target, changes in (
-        (backbone, folder / BUNDLED_BACKBONE, {"_name_or_path": ""}),
-        (folder, folder, {"backbone": BUNDLED_BACKBONE}),
-    ):
-        settings = json.loads((source / CONFIG_NAME).read_bytes())
-        (target / CONFIG_NAME).write_text(json.dumps({**settings, **changes}, indent=2))
+
+def _update_config(folder: Path, **changes: str) -> None:
+    settings = json.loads((folder / CONFIG_NAME).read_bytes())
+    (folder / CONFIG_NAME).write_text(json.dumps({**settings, **changes}, indent=2))
+
+
+def _bundle(part: str, source: Path, folder: Path, name: str) -> None:
+    """A backbone or judge that is a folder on this machine is of no use to others by its path, so it goes along."""
+    if not (source / SAFE_WEIGHTS_NAME).is_file():
+        raise ValueError(f"The {part} in {source} is not one {SAFE_WEIGHTS_NAME}. Push it, and name it by its id.")
+    (folder / name).mkdir()
+    for file in (SAFE_WEIGHTS_NAME, CONFIG_NAME):
+        copyfile(source / file, folder / name / file)
+    _update_config(folder / name, _name_or_path="")
+    _update_config(folder, **{part: name})
 
 
 def push(
@@ -44,8 +48,9 @@ def push(
             save_style(model, style, folder)
         else:
             model.save_pretrained(folder)
-            if Path(model.config.backbone).is_dir():
-                _bundle_backbone(Path(model.config.backbone), folder)
+            for part, name in (("backbone", BUNDLED_BACKBONE), ("judge", BUNDLED_JUDGE)):
+                if (source := getattr(model.config, part)) not in (None, SHIPPED) and Path(source).is_dir():
+                    _bundle(part, Path(source), folder, name)
 
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
         with suppress(RepositoryNotFoundError):

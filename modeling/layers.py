@@ -1,13 +1,8 @@
 """The layers that S-SHG swaps into a stock BART decoder."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import DynamicCache, EncoderDecoderCache
-from transformers.models.bart.modeling_bart import BartAttention
 
 
 class StyleLayerNorm(nn.Module):
@@ -20,7 +15,6 @@ class StyleLayerNorm(nn.Module):
         super().__init__()
         self.base = base
         self.offsets = nn.ParameterDict({voice: base.weight.new_zeros(2, len(base.weight)) for voice in voices})
-        self.mix: dict[str, float] = {}
 
     def mixed(self, mix: dict[str, float]) -> tuple[Tensor, Tensor]:
         gain, bias = self.base.weight, self.base.bias
@@ -28,9 +22,6 @@ class StyleLayerNorm(nn.Module):
             if voice in self.offsets:
                 gain, bias = gain + share * self.offsets[voice][0], bias + share * self.offsets[voice][1]
         return gain, bias
-
-    def forward(self, states: Tensor) -> Tensor:
-        return F.layer_norm(states, self.base.normalized_shape, *self.mixed(self.mix), self.base.eps)
 
 
 class BlankEmbedding(nn.Module):
@@ -62,28 +53,3 @@ class BlankHead(nn.Module):
         """The weights of some tokens, given in rising order."""
         words = self.words.weight[token_ids[token_ids < self.first_blank]]
         return torch.cat([words, self.blanks[token_ids[len(words) :] - self.first_blank].to(words)])
-
-
-class CrossAttention(BartAttention):
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
-        """The decoder's own `is_causal` would otherwise apply to an article with no padding."""
-        return super().forward(*args, **{**kwargs, "is_causal": False})
-
-
-@dataclass
-class Memory:
-    """The paper's z while training: padded articles, with the keys and values that every voice reads."""
-
-    states: Tensor  # (articles, tokens, width)
-    mask: Tensor  # (articles, tokens)
-    keys_values: list[tuple[Tensor, Tensor]]  # per layer, (articles, heads, tokens, head width)
-
-    def select(self, rows: Tensor | list[int]) -> "Memory":
-        index = torch.as_tensor(rows, device=self.states.device)
-        keys_values = [
-            (keys.index_select(0, index), values.index_select(0, index)) for keys, values in self.keys_values
-        ]
-        return Memory(self.states.detach()[index], self.mask[index], keys_values)
-
-    def new_cache(self) -> EncoderDecoderCache:
-        return EncoderDecoderCache(DynamicCache(), DynamicCache(self.keys_values))

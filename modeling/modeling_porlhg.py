@@ -12,16 +12,16 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from ..processing.topics import VECTORS_FILE, WORDS_FILE, TopicIndex
+from .bart import Encoded
 from .configuration_porlhg import SIGNALS, PORLHGConfig
 from .copying import CopyHead
 from .extractor import TOKENS_READ, Extractor
 from .losses import means_over_processes
-from .merged import Encoded
 from .popularity import PopularityPredictor, word_vectors
 from .request import PLAIN, Headline, Request
 from .rewriting import rewrite_best_sentences
 from .shortlist import Shortlist
-from .voiced import VoicedModel
+from .voiced import Target, VoicedModel, unpadded
 
 MAX_SENTENCES = 40
 _FROM_SSHG = (
@@ -29,8 +29,7 @@ _FROM_SSHG = (
     "shared_rank",
     "query_rank",
     "adapter_rank",
-    "support_rank",
-    "sober_threshold",
+    "judge",
     "has_salience",
 )
 
@@ -70,6 +69,7 @@ class PORLHGForConditionalGeneration(VoicedModel):
         return model
 
     def save_own_files(self, folder: Path) -> None:
+        super().save_own_files(folder)
         if self.topics:
             self.topics.save(folder)
 
@@ -78,7 +78,7 @@ class PORLHGForConditionalGeneration(VoicedModel):
             self.topics = TopicIndex.load(find(WORDS_FILE), find(VECTORS_FILE))
 
     def train_only(self, parts: Collection[str]) -> None:
-        """Freeze all but `parts`: `"predictor"`, `"extractor"`, `"plain"` (the abstractor), `"shared"`, `"support"`."""
+        """Freeze all but `parts`: `"predictor"`, `"extractor"`, `"plain"` (the abstractor), `"shared"`."""
         super().train_only(set(parts) - {"predictor", "extractor"})
         for name, module in (("predictor", self.predictor), ("extractor", self.extractor), (PLAIN, self.copy_head)):
             module.requires_grad_(name in parts)
@@ -155,14 +155,19 @@ class PORLHGForConditionalGeneration(VoicedModel):
 
     def abstractor_loss(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """L_abs = L_f + L_a, for sentences and their headlines."""
-        memory, shortlist = self.encode(input_ids, attention_mask), self.training_shortlist(input_ids, labels)
+        encoded, shortlist = self.encode(input_ids, attention_mask), self.training_shortlist(input_ids, labels)
         written = labels != self.processor.tokenizer.pad_token_id
-        states = self.decode(memory, self.with_prompt(labels, True), self.style_mix(0), causal=True)[:, 1:][written]
+        targets = [Target(row, tokens, self.style_mix(0)) for row, tokens in enumerate(unpadded(labels, written))]
+        states = torch.cat(self.decode(encoded, targets))
         generated = F.linear(states, *self.output_rows(shortlist)).log_softmax(1, dtype=torch.float32)
-        lengths, columns, read = written.sum(1).tolist(), torch.searchsorted(shortlist, input_ids), memory.mask.bool()
+        lengths, columns, read = (
+            written.sum(1).tolist(),
+            torch.searchsorted(shortlist, input_ids),
+            attention_mask.bool(),
+        )
         log_probs = torch.cat(
             [
-                self.copy_head(own, own_states, memory.states[row, read[row]], columns[row, read[row]])
+                self.copy_head(own, own_states, encoded[row].states, columns[row, read[row]])
                 for row, (own, own_states) in enumerate(
                     zip(generated.split(lengths), states.split(lengths), strict=True)
                 )

@@ -10,13 +10,11 @@ from torch.nn import functional as F
 from transformers.utils import ModelOutput
 
 from .configuration_sshg import INSERTION, SSHGConfig
-from .layers import BlankEmbedding, BlankHead, Memory
+from .layers import BlankEmbedding, BlankHead
 from .losses import means_over_processes
-from .merged import Mix
-from .reading import Reader
 from .request import Headline, Request
 from .styling import write_styles
-from .voiced import VoicedModel
+from .voiced import Target, VoicedModel, unpadded
 
 LOSS_TERMS = ("stylistic_pairs", "stylistic_denoising", "insertion_pairs", "insertion_denoising")
 
@@ -50,20 +48,7 @@ class SSHGForConditionalGeneration(VoicedModel):
         self.backbone._resize_final_logits_bias(first + count)
 
     def attempt(self, rows: list[list[int]], request: Request) -> list[list[Headline] | ValueError]:
-        return write_styles(Reader(self, rows, [*request.keywords, request.template or ""]), request)
-
-    def _states(self, memory: Memory, tokens: Tensor, voices: Mix, causal: bool) -> Tensor:
-        """(rows, length, width), each read at the place before its token."""
-        return self.decode(memory, self.with_prompt(tokens, causal), voices, causal)[:, 1 : tokens.shape[1] + 1]
-
-    def stylistic_states(self, memory: Memory, templates: Tensor, style_index: int) -> Tensor:
-        """What P_sty(m | x) of Eq. 2 is read from, for every token of `templates` that is not padding."""
-        states = self._states(memory, templates, self.style_mix(style_index), causal=True)
-        return states[templates != self.processor.tokenizer.pad_token_id]
-
-    def insertion_states(self, memory: Memory, templates: Tensor) -> Tensor:
-        """The same for P_ins(y | m, x), for all blanks of `templates` at once, seeing both sides of each."""
-        return self._states(memory, templates, {INSERTION: 1.0}, causal=False)[self.is_blank(templates)]
+        return write_styles(self, self.processor.batch_decode(rows), request)
 
     def is_blank(self, token_ids: Tensor) -> Tensor:
         return token_ids >= self.blank_ids[0]
@@ -82,6 +67,8 @@ class SSHGForConditionalGeneration(VoicedModel):
         style_ids: Tensor,
         source_rows: Tensor,
         denoising: Tensor,
+        limit_ids: Tensor,
+        cue_lengths: Tensor,
     ) -> SSHGOutput:
         """The training objective. `SSHGCollator` builds these inputs.
 
@@ -93,41 +80,34 @@ class SSHGForConditionalGeneration(VoicedModel):
             style_ids: (targets,), indices into `config.styles`.
             source_rows: (targets,), each target's source. Targets may share one.
             denoising: (targets,), true for the paper's Task_t and false for Task_y.
+            limit_ids: (targets,), the length limit that each target was written for.
+            cue_lengths: (targets,), how many of its first tokens are a phrase that is given, and not learnt.
         """
-        memory = self.encode(input_ids, attention_mask)
-        written = labels != self.processor.tokenizer.pad_token_id
-        task = denoising[:, None].expand_as(labels)
+        written, weight = labels != self.processor.tokenizer.pad_token_id, self.config.stylistic_weight
+        learnt = written & (torch.arange(labels.shape[1], device=labels.device) >= cue_lengths[:, None])
+        blanks = self.is_blank(insertion_templates) & (weight < 1)  # Lambda = 1 gives Eq. 5 no weight.
+        task, filled = denoising[:, None].expand_as(labels), blanks.any(1)
 
-        def trimmed(tokens: Tensor, rows: Tensor) -> Tensor:
-            return tokens[rows, : int(written[rows].sum(1).max())]
+        # P_sty(m | x) of Eq. 2 reads left to right. P_ins(y | m, x) sees both sides of each blank.
+        rows = zip(
+            source_rows.tolist(), unpadded(templates, written), style_ids.tolist(), limit_ids.tolist(), strict=True
+        )
+        targets = [Target(row, tokens, self.style_mix(style), limit_id=limit) for row, tokens, style, limit in rows]
+        gapped = zip(source_rows[filled].tolist(), unpadded(insertion_templates[filled], written[filled]), strict=True)
+        targets += [Target(row, tokens, {INSERTION: 1.0}, causal=False) for row, tokens in gapped]
+        states = torch.cat(self.decode(self.encode(input_ids, attention_mask), targets))
 
+        # Eq. 4, and Eq. 5 on blanks only
         shortlist = self.training_shortlist(input_ids, labels)
-        output_layer = self.output_rows(shortlist)
-
-        def cross_entropy(states: Tensor, targets: Tensor) -> Tensor:
-            logits = F.linear(states, *output_layer).float()
-            return F.cross_entropy(logits, torch.searchsorted(shortlist, targets), reduction="none")
-
-        # Eq. 4
-        stylistic = torch.zeros_like(labels, dtype=torch.float32)
-        for style_index in style_ids.unique().tolist():
-            rows = style_ids == style_index
-            scored = written & rows[:, None]
-            states = self.stylistic_states(memory.select(source_rows[rows]), trimmed(templates, rows), style_index)
-            stylistic[scored] = cross_entropy(states, templates[scored])
-
-        # Eq. 5, on blanks only. Lambda = 1 gives it no weight, so it is not computed.
-        weight = self.config.stylistic_weight
-        insertion = torch.zeros_like(stylistic)
-        blanks = self.is_blank(insertion_templates) & (weight < 1)
-        if (rows := blanks.any(1)).any():
-            states = self.insertion_states(memory.select(source_rows[rows]), trimmed(insertion_templates, rows))
-            insertion[blanks] = cross_entropy(states, labels[blanks])
+        scored = torch.cat([learnt[written], blanks[filled][written[filled]]])
+        wanted = torch.searchsorted(shortlist, torch.cat([templates[learnt], labels[blanks]]))
+        logits = F.linear(states[scored], *self.output_rows(shortlist)).float()
+        stylistic, insertion = F.cross_entropy(logits, wanted, reduction="none").split([learnt.sum(), blanks.sum()])
 
         # Eq. 6
         chosen = [
-            losses[scored & rows]
-            for losses, scored in ((stylistic, written), (insertion, blanks))
+            losses[rows[counted]]
+            for losses, counted in ((stylistic, learnt), (insertion, blanks))
             for rows in (~task, task)
         ]
         means = means_over_processes(chosen)

@@ -6,22 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..processing import form
+from .modeling_judge import Verdict
+from .request import PLAIN
 
-PLAIN_COVERAGE_WEIGHT = 10.0
-STYLED_COVERAGE_WEIGHT = 9.0
-STYLE_WEIGHT = 0.08
-STYLE_CAP = 10.0  # Past a point, "unlike a plain headline" only means "unlike the story".
-SUPPORT_WEIGHT = 1.0
-LEAST_SUPPORT = 0.15
-LEAST_STYLED_SUPPORT = 0.3  # A styled headline has a plain one to give way to.
+COVERAGE_WEIGHT = 3.0
+JUDGE_WEIGHT = 1.0
 REPEAT_COST = 0.3
 USUAL_LENGTH = 12
+MIN_FAITHFULNESS = 0.5  # Under this, a headline is doubtful.
+MIN_SOUNDNESS = 0.4
+MIN_STYLED_FAITHFULNESS = 0.7  # A styled headline has a plain one to give way to.
+MIN_FITNESS = {"clickbait": 0.2, "humor": 0.3, "romance": 0.3}
+
+
+def is_doubtful(faithfulness: float | None) -> bool:
+    return faithfulness is not None and faithfulness < MIN_FAITHFULNESS
 
 
 @dataclass
 class Candidate:
-    """`contrast` and `support` are costly to measure. Until they are, they stand at their best."""
-
     article: int
     tokens: list[int]
     text: str
@@ -29,16 +32,26 @@ class Candidate:
     log_prob: float  # of the whole headline, under the style asked for
     coverage: float
     length_penalty: float
-    styled: bool
-    contrast: float = STYLE_CAP  # how much likelier its style finds it than plain does, in nats
-    support: float = 1.0
+    style: str
+    phrase: str = ""  # that it was written around
+    verdict: Verdict | None = None  # where the model has a judge
     appeal: float = 0.0  # PORL-HG's weighted popularity
 
     @property
-    def is_sound(self) -> bool:
-        """A styled candidate must also be in its style: one that plain would as soon write is not."""
-        return (
-            self.support >= LEAST_STYLED_SUPPORT and self.contrast > 0 if self.styled else self.support >= LEAST_SUPPORT
+    def faithfulness(self) -> float | None:
+        return self.verdict.faithfulness if self.verdict else None
+
+    @property
+    def fitness(self) -> float:
+        """In a taught style, which the judge does not know, it is enough to be sound."""
+        return self.verdict.fitness.get(self.style, self.verdict.soundness) if self.verdict else 1.0
+
+    def is_publishable(self, strength: float = 1.0) -> bool:
+        """A style that was asked for at less than its full `strength` need not show as clearly."""
+        return self.verdict is None or (
+            self.verdict.faithfulness >= (MIN_FAITHFULNESS if self.style == PLAIN else MIN_STYLED_FAITHFULNESS)
+            and self.verdict.soundness >= MIN_SOUNDNESS
+            and self.fitness >= MIN_FITNESS.get(self.style, 0.0) * min(strength, 1.0) ** 2
         )
 
     @cached_property
@@ -49,12 +62,8 @@ class Candidate:
     def score(self) -> float:
         length = len(self.tokens) + 1
         fluency = self.log_prob / USUAL_LENGTH / (length / USUAL_LENGTH) ** self.length_penalty
-        doubt = SUPPORT_WEIGHT * math.log(max(self.support, 1e-6)) - REPEAT_COST * self.repeats
-        if self.styled:
-            return (
-                fluency + doubt + STYLED_COVERAGE_WEIGHT * self.coverage + STYLE_WEIGHT * min(self.contrast, STYLE_CAP)
-            )
-        return fluency + doubt + PLAIN_COVERAGE_WEIGHT * self.coverage + self.appeal
+        merit = JUDGE_WEIGHT * math.log(max(self.fitness, 1e-6)) - REPEAT_COST * self.repeats
+        return fluency + merit + COVERAGE_WEIGHT * self.coverage + self.appeal
 
 
 def best_distinct(

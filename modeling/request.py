@@ -26,6 +26,7 @@ class Headline:
     score: float
     fallback: bool
     sober: bool
+    faithfulness: float | None
 
 
 def _texts(value: Any, name: str) -> list[str]:
@@ -97,4 +98,4 @@ class Request:
         asked = ", ".join(f"{name}={value!r}" for name, value in {**limits, **self.search}.items() if value)
         count = f"only {found} of {self.num_headlines} different headlines" if found else "no headline"
         advice = f" with {asked}. Loosen the request." if asked else "."
-        return ValueError(f"Found {count} for the article {article[:40]!r}...{advice}")
+        return ValueError(f"Found {count} that passed the checks for the article {article[:40]!r}...{advice}")

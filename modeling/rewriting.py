@@ -1,4 +1,4 @@
-"""PORL-HG's answer to a request: rewrite the extractor's sentence, or its next choice if no rewrite is sound."""
+"""PORL-HG's answer to a request: rewrite the extractor's sentence, or its next choice if every rewrite is doubtful."""
 
 import re
 from collections.abc import Sequence
@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..processing import form
+from ..processing.passages import evidence_for
 from .ranking import Candidate, best_distinct
 from .reading import Reader
 from .request import PLAIN, Headline, Request
+from .taste import taste_of
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -26,7 +28,11 @@ class PopularHeadline(Headline):
 
 
 def rewrite(
-    model: "PORLHGForConditionalGeneration", sentences: Sequence[str], request: Request, sober: Sequence[bool]
+    model: "PORLHGForConditionalGeneration",
+    sentences: Sequence[str],
+    request: Request,
+    sober: Sequence[bool],
+    premises: Sequence[str] = (),
 ) -> list[list[Candidate]]:
     """abs(s): each sentence's best headlines. A sober story's are not ranked by popularity."""
 
@@ -35,8 +41,8 @@ def rewrite(
             if not sober[each.article] and model.config.popularity_rank_weight:
                 each.appeal = model.config.popularity_rank_weight * model.popularity([each.text])[0]
 
-    reader = Reader(model, [model.processor.article_ids(text) for text in sentences], request.keywords)
-    return list(Writer(reader, request, add_appeal).find(0, range(len(sentences))).values())
+    reader = Reader(model, sentences, request.keywords, premises)
+    return list(Writer(reader, request, model.hearing(), add_appeal).find(0, range(len(sentences))).values())
 
 
 def sentence_order(texts: Sequence[str], chances: Sequence[float], keywords: Sequence[str] = ()) -> list[int]:
@@ -50,13 +56,11 @@ def rewrite_best_sentences(
     model: "PORLHGForConditionalGeneration", articles: list[list[list[int]]], request: Request
 ) -> list[list[Headline] | ValueError]:
     processor, wanted = model.processor, request.num_headlines
+    stories = [" ".join(processor.batch_decode(sentences)) for sentences in articles]
+    sober = [taste.sober for taste in taste_of(stories, model.hearing(), request.sober)]
+    articles = [sentences[: processor.max_sentences] for sentences in articles]
     texts = [processor.batch_decode(sentences) for sentences in articles]
-    opening_ids = [processor.article_ids(" ".join(sentences)) for sentences in texts]
-    openings = processor.batch_decode(opening_ids)
-    if request.sober == "auto":
-        sober = [source.is_sober for source in Reader(model, opening_ids).sources]
-    else:
-        sober = [bool(request.sober)] * len(articles)
+    openings = processor.batch_decode([processor.article_ids(story) for story in stories])
 
     queues = []
     for sentences, own, opening in zip(articles, texts, openings, strict=True):
@@ -67,14 +71,14 @@ def rewrite_best_sentences(
     origins: list[list[tuple[Candidate, str]]] = [[] for _ in articles]
     for attempt in range(SENTENCES_TRIED + 1):
         short = [a for a, queue in enumerate(queues) if len(sound[a]) < wanted and attempt < len(queue)]
-        rewrites = rewrite(model, [queues[a][attempt] for a in short], request, [sober[a] for a in short])
+        premises = [evidence_for(queues[a][attempt], stories[a], openings[a]) for a in short]
+        rewrites = rewrite(model, [queues[a][attempt] for a in short], request, [sober[a] for a in short], premises)
         for article, found in zip(short, rewrites, strict=True):
             origins[article] += [(each, queues[article][attempt]) for each in found]
-            sound[article] = best_distinct([each for each in found if each.is_sound], wanted, 2, sound[article])
+            sound[article] = best_distinct(found, wanted, 2, sound[article])
 
     def result(article: int) -> list[Headline] | ValueError:
-        chosen = best_distinct([each for each, _ in origins[article]], wanted, 2, already=sound[article])
-        if len(chosen) < wanted:
+        if len(chosen := sound[article]) < wanted:
             return request.unmet(openings[article], len(chosen))
         sentence_of = {id(each): sentence for each, sentence in origins[article]}
         return [
@@ -84,6 +88,7 @@ def rewrite_best_sentences(
                 each.score,
                 False,
                 sober[article],
+                each.faithfulness,
                 sentence_of[id(each)],
                 model.popularity([each.text])[0],
             )

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
-from .merged import Encoded, MergedDecoder, MergedEncoder, Mix
+from .bart import Decoder, Encoded, Encoder
 from .shortlist import CommonPieces
-from .voices import SHARED, owner
+from .voices import SHARED, Mix, owner, reads_article
+from .weights import MergedWeights
 
 if TYPE_CHECKING:
     from .voiced import VoicedModel
 
 Part = TypeVar("Part")
+_ENCODER = "encoder"
 PARTS_KEPT = 12  # Each strength of a style is a decoder of its own.
 TOKENS_AT_ONCE = 1024  # More would fall out of the processor's cache.
 
@@ -21,7 +23,10 @@ TOKENS_AT_ONCE = 1024  # More would fall out of the processor's cache.
 class Runtime:
     def __init__(self, model: "VoicedModel") -> None:
         self.model = model
-        self.weights = [(owner(name), weight) for name, weight in model.backbone.named_parameters()]
+        self.weights = [
+            (_ENCODER if reads_article(name) else owner(name), weight)
+            for name, weight in model.backbone.named_parameters()
+        ]
         self.updates: Counter[str] = Counter()
         self.parts: dict[Any, tuple[Any, Any]] = {}
 
@@ -44,16 +49,18 @@ class Runtime:
             del self.parts[next(iter(self.parts))]
         return part
 
-    @property
-    def encoder(self) -> MergedEncoder:
-        model = self.model
-        return self._part("encoder", {SHARED}, lambda: MergedEncoder(model.backbone.model, {SHARED: 1.0}, model.int8))
+    def _merged(self, mix: Mix) -> MergedWeights:
+        return MergedWeights(mix, self.model.int8, self.model.backbone.model.encoder.layernorm_embedding.weight.dtype)
 
-    def decoder(self, voices: Mix) -> MergedDecoder:
-        model, mix = self.model, {SHARED: 1.0, **{voice: share for voice, share in voices.items() if share}}
-        return self._part(
-            tuple(mix.items()), {*mix}, lambda: MergedDecoder(model.backbone.model.decoder, mix, model.int8)
-        )
+    @property
+    def encoder(self) -> Encoder:
+        bart = self.model.backbone.model
+        return self._part(_ENCODER, {_ENCODER}, lambda: Encoder(bart, self._merged({SHARED: 1.0})))
+
+    def decoder(self, voices: Mix) -> Decoder:
+        mix = {SHARED: 1.0, **{voice: share for voice, share in voices.items() if share}}
+        stack = self.model.backbone.model.decoder
+        return self._part(tuple(mix.items()), {*mix}, lambda: Decoder(stack, self._merged(mix)))
 
     def common_pieces(self, style_words: frozenset[str]) -> CommonPieces:
         model, processor = self.model, self.model.processor

@@ -1,13 +1,16 @@
 """Write a folder's files so that an interruption leaves the earlier ones whole, and read weights back."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor
+
+_SCALES = ".scales"
 
 
 @contextmanager
@@ -36,8 +39,22 @@ def staged(folder: Path) -> Iterator[Path]:
             raise
 
 
+def write_weights(weights: dict[str, Tensor], path: Path, eight_bits: Container[str] = ()) -> None:
+    """A matrix that `eight_bits` names is stored as whole numbers, with a scale for each of its longer lines."""
+    stored = dict(weights)
+    for name, weight in weights.items():
+        if name in eight_bits:
+            scales = weight.float().abs().amax(int(weight.shape[1] > len(weight)), keepdim=True).clamp(min=1e-12) / 127
+            stored |= {name: (weight / scales).round().to(torch.int8), name + _SCALES: scales}
+    save_file(stored, path, metadata={"format": "pt"})
+
+
 def read_weights(path: str) -> dict[str, Tensor]:
     try:
-        return load_file(path)
-    except SafetensorError as error:
+        weights = load_file(path)
+        # Rounded to half precision, in which a later save loses nothing.
+        for name in [name for name, weight in weights.items() if weight.dtype == torch.int8]:
+            weights[name] = (weights[name] * weights.pop(name + _SCALES)).half()
+    except (SafetensorError, KeyError) as error:
         raise ValueError(f"The weights in {path} are damaged: {error}") from error
+    return weights

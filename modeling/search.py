@@ -22,17 +22,25 @@ _WARPERS = {
     "eta_cutoff": generation.EtaLogitsWarper,
 }
 SAMPLED_CHOICES = 50
+OPENING_TOKENS = 2  # A styled headline may name its subject before it shows an angle.
 
 Option = tuple[float, int, int, float]  # the score that decides, the row, the token, its log-probability
 
 
 class BeamSearch:
-    """One article's search. `settings` are arguments of transformers' `generate`."""
+    """One search for an article. The decoder reads `prompt` first. `settings` are arguments of `generate`."""
 
-    def __init__(self, rules: Constraints, shortlist: Shortlist, search: Search, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, rules: Constraints, shortlist: Shortlist, search: Search, settings: dict[str, Any], prompt: list[int]
+    ) -> None:
         self.rules, self.shortlist, self.search, self.settings = rules, shortlist, search, settings
+        self.unread = list(prompt)
         self.alive: list[Prefix] = [Prefix()]
         self.finished: list[Prefix] = []
+
+    def last_tokens(self) -> list[int]:
+        """What the decoder reads next, for each row."""
+        return [self.unread.pop(0)] if self.unread else [prefix.tokens[-1] for prefix in self.alive]
 
     def _weights(self, log_probs: Tensor) -> Tensor:
         """What the search follows, where that is not the model's own log-probability."""
@@ -68,14 +76,16 @@ class BeamSearch:
             if score < bar or not room:
                 return
             longer = self.rules.extend(self.alive[row], token, step, score)
-            # Without this, every beam is the same news with another ending, and a false one has no rival.
-            if longer and alike[news := self.rules.news_in(longer)] < max(2, search.beams // 3):
-                alike[news] += bool(news)
+            # Without this, every beam is one headline with another ending, and a false one has no rival.
+            if longer and alike[angle := self.rules.angle(longer)] < max(2, search.beams // (4 if angle else 2)):
+                alike[angle] += bool(angle) or (self.rules.is_styled and len(longer.tokens) > OPENING_TOKENS)
                 room, bar = room - 1, max(bar, score - margin)
                 yield row, longer
 
     def advance(self, log_probs: Tensor) -> list[int]:
         """Extend `alive` by one piece, given (alive, shortlist) log-probabilities. Returns the new rows' parents."""
+        if self.unread:
+            return [0]
         parents, alive = [], []
         for row, longer in list(self._choose(log_probs)):
             if longer.tokens[-1] == self.rules.end:

@@ -22,6 +22,7 @@ Model = TypeVar("Model", bound="VoicedModel")
 STYLE_FORMAT_VERSION = 1
 SETTINGS_FILE, WEIGHTS_FILE = "style.json", "style.safetensors"
 _ANY_VOICE = "style"
+FAST_BASE = "DIGEST"  # Also the default of 0.2.
 
 
 def _weights_of(model: "VoicedModel", voice: str) -> dict[str, Tensor]:
@@ -72,6 +73,7 @@ def save_style(model: "VoicedModel", name: str, folder: str | os.PathLike[str]) 
         "name": name,
         "base_digest": base_digest(model),
         "has_adapter": name in config.adapter_styles,
+        "uses_phrases": name in config.phrase_styles,
         "strength": config.style_strengths.get(name, 1.0),
         "words": model.processor.style_words.get(name, []),
         "provenance": [entry for entry in config.provenance if entry.get("style") == name],
@@ -99,6 +101,11 @@ def with_saved_style(model: Model, source: str | os.PathLike[str], name: str | N
         raise ValueError(f"{SETTINGS_FILE} in {source} is damaged.") from error
     if newer:
         raise ValueError(f"The style has format version {settings['format_version']}. Upgrade hf-headlines.")
+    if own["base_digest"] == FAST_BASE != base_digest(model):
+        raise ValueError(
+            f"The style {own['name']!r} belongs to the model s-shg-fast. Use --model s-shg-fast, or in Python "
+            'model=hf_headlines.checkpoint_path("s-shg-fast").'
+        )
     if own["base_digest"] != base_digest(model):
         raise ValueError(
             f"The style {own['name']!r} was trained on other base weights than this model's. Load the whole checkpoint "
@@ -113,6 +120,7 @@ def with_saved_style(model: Model, source: str | os.PathLike[str], name: str | N
         raise ValueError(f"The weights in {source} do not fit this model's ranks, or are not a style's.")
     grown.load_state_dict(weights, strict=False)
     grown.config.style_strengths[name] = float(own["strength"])
+    grown.config.phrase_styles += [name] * bool(settings.get("uses_phrases"))
     grown.config.provenance += [{**entry, "style": name} for entry in own["provenance"]]
     grown.processor.style_words[name] = list(own["words"])
     return grown

@@ -1,11 +1,16 @@
 """S-SHG's answer to a request: each style's best headlines, with plain ones standing in where they must."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from .ranking import best_distinct
 from .reading import Reader
 from .request import Headline, Request
+from .taste import taste_of
 from .writer import Writer
+
+if TYPE_CHECKING:
+    from .voiced import VoicedModel
 
 
 @dataclass(frozen=True)
@@ -13,13 +18,17 @@ class StyledHeadline(Headline):
     template: str
 
 
-def write_styles(reader: Reader, request: Request) -> list[list[Headline] | ValueError]:
-    writer, everyone, wanted = Writer(reader, request), range(len(reader.sources)), request.num_headlines
-    voices = [reader.model.config.style_index(style) if request.strength else 0 for style in request.styles]
-    sober = [source.is_sober if request.sober == "auto" else request.sober for source in reader.sources]
-    lighthearted = [article for article in everyone if not sober[article]]
+def write_styles(model: "VoicedModel", stories: list[str], request: Request) -> list[list[Headline] | ValueError]:
+    """An article's whole way: encode it, decide which styles it can bear, find each of those, and fall back."""
+    reader = Reader(model, stories, [*request.keywords, request.template or ""])
+    hearing = model.hearing(source.premise for source in reader.sources)
+    tastes = taste_of(stories, hearing, request.sober)
+    writer, everyone, wanted = Writer(reader, request, hearing), range(len(stories)), request.num_headlines
+    voices = [model.config.style_index(style) if request.strength else 0 for style in request.styles]
     styled = {
-        voice: Writer(reader.for_style(style), request).find(voice, lighthearted)
+        voice: Writer(reader.for_style(style), request, hearing).find(
+            voice, [a for a in everyone if tastes[a].allows(style)]
+        )
         for style, voice in zip(request.styles, voices, strict=True)
         if voice
     }
@@ -34,8 +43,8 @@ def write_styles(reader: Reader, request: Request) -> list[list[Headline] | Valu
             if len(chosen) < wanted:
                 return request.unmet(reader.sources[article].text, len(chosen))
             for each in chosen:
-                fallback = bool(voice) and each not in own
-                headlines.append(StyledHeadline(each.text, style, each.score, fallback, sober[article], each.template))
+                flags = bool(voice) and each not in own, tastes[article].sober
+                headlines.append(StyledHeadline(each.text, style, each.score, *flags, each.faithfulness, each.template))
         return headlines
 
     return [result(article) for article in everyone]

@@ -1,33 +1,56 @@
 """What both headline models are built on: one BART with several voices, and the heads that guard its headlines."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
 from threading import RLock
 from typing import Any, Self
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BartForConditionalGeneration, GenerationConfig
+from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from ..processing.processor import HeadlineProcessor
+from .bart import Decoder, Encoded, Encoder
 from .configuration import HeadlineConfig
-from .delta import DeltaModel, load_backbone
-from .hub import push
-from .layers import Memory
-from .merged import Encoded, Mix
+from .delta import DeltaModel
+from .hearing import Hearing
+from .hub import BUNDLED_BACKBONE, BUNDLED_JUDGE, push
+from .lengths import LengthEmbedding
+from .modeling_judge import load_judge
 from .request import Headline, Request
 from .runtime import Runtime
 from .salience import SalienceHead
 from .shortlist import Shortlist, common_ids
-from .sober import SoberHead
 from .style_files import save_style, with_saved_style
-from .support import SupportHead
-from .voices import SHARED, SUPPORT, VoiceSwitch, add_voices, owner, style_voice
+from .voices import DECODER, LENGTH, SHARED, Mix, add_voices, owner, reads_article, style_voice
+from .weights import LiveWeights
 
+TOKENS_HELD = 2500  # Articles' keys and values, at up to 170 kB a token, stay in memory until all are written.
 ONE_CALLER_AT_A_TIME = RLock()  # The tokenizer and the runtime's parts are state that two threads would fight over.
+
+
+def load_backbone(config: Any, **options: Any) -> BartForConditionalGeneration:
+    if options.get("dtype") in (None, "auto"):
+        options["dtype"] = torch.float32  # How a delta is stored says nothing about how to compute.
+    return BartForConditionalGeneration.from_pretrained(
+        config.backbone, revision=config.backbone_revision or "main", weights_only=True, **options
+    )
+
+
+@dataclass
+class Target:
+    """A headline or template that the decoder reads while it trains."""
+
+    article: int
+    tokens: list[int]
+    voices: Mix
+    causal: bool = True
+    limit_id: int = 0
 
 
 class VoicedModel(DeltaModel):
@@ -36,7 +59,7 @@ class VoicedModel(DeltaModel):
     config: HeadlineConfig
     accepts_loss_kwargs = False  # The loss is a mean, so Trainer must scale it for gradient accumulation.
     _supports_sdpa = True
-    int8 = True  # Whether to write with 8-bit weights, on processors that have the instructions.
+    processor: HeadlineProcessor
     blank_ids: list[int] = []  # noqa: RUF012
 
     def __init__(
@@ -56,20 +79,19 @@ class VoicedModel(DeltaModel):
         config.backbone_revision = config.backbone_revision or getattr(self.backbone.config, "_commit_hash", None)
         self.generation_config = GenerationConfig(num_beams=5, length_penalty=0.5, no_repeat_ngram_size=2)
         self.generation_config.max_new_tokens = self.processor.max_headline_tokens
+        self.download_options: dict[str, Any] = {}  # for the judge and the phrasebook, which load later
         original = {id(weight) for weight in self.backbone.parameters()}
 
         width = self.backbone.config.d_model
         add_voices(self.backbone, self.backbone.model.decoder.layers, config)
-        self.sober_head = SoberHead(width)
-        if config.support_rank:
-            self.support_head = SupportHead(width).to(self.backbone.dtype)
+        self.length_embedding = LengthEmbedding(width).to(self.backbone.dtype)
         if config.has_salience:
             self.add_salience_head()
         self.add_layers()
-        self.voices, self.runtime = VoiceSwitch(self.backbone), Runtime(self)
+        self.runtime = Runtime(self)
 
         self.pristine = {name for name, weight in self.named_parameters() if id(weight) in original}
-        self.train_only([SHARED, *config.extra_voices, *config.styles])
+        self.train_only([SHARED, LENGTH, *config.extra_voices, *config.styles])
 
     def add_layers(self) -> None:
         raise NotImplementedError
@@ -83,13 +105,37 @@ class VoicedModel(DeltaModel):
         except RuntimeError as error:
             raise ValueError(f"The checkpoint's weights do not fit the settings {changes}.") from error
         model.generation_config, model.int8 = deepcopy(self.generation_config), self.int8
+        model.download_options = self.download_options
         return model.to(self.device).train(self.training)
 
-    def halve_backbone(self) -> None:
-        """For bf16 training, where autocast would convert each frozen matrix again at every step. None is saved."""
-        for name, weight in self.named_parameters():
-            if name in self.pristine and weight.ndim == 2 and not weight.requires_grad:
-                weight.data = weight.data.bfloat16()
+    @classmethod
+    def build(cls, name: str, config: Any, hub: dict[str, Any], where: dict[str, Any], **options: Any) -> Self:
+        def folder_of(bundled: str) -> str:
+            files = [cached_file(name, f"{bundled}/{file}", **where) for file in (CONFIG_NAME, SAFE_WEIGHTS_NAME)]
+            return str(Path(str(files[0])).parent)
+
+        if config.backbone == BUNDLED_BACKBONE:
+            config.backbone = folder_of(BUNDLED_BACKBONE)
+        if config.judge == BUNDLED_JUDGE:
+            config.judge = folder_of(BUNDLED_JUDGE)
+        try:
+            processor = HeadlineProcessor.from_pretrained(name, trust_remote_code=False, **where)
+        except ValueError as error:
+            raise ValueError(f"The processor's files in {name} are damaged: {error}") from error
+        model = cls(config, load_backbone(config, **hub, **options), processor)
+        model.generation_config = GenerationConfig.from_pretrained(name, **where)
+        model.download_options = {key: hub[key] for key in ("cache_dir", "local_files_only", "token") if hub.get(key)}
+        return model
+
+    def save_own_files(self, folder: Path) -> None:
+        self.generation_config.save_pretrained(folder)
+        self.processor.save_pretrained(folder)
+
+    def hearing(self, premises: Iterable[str] = ()) -> Hearing | None:
+        """The judge, ready for one batch. It loads at its first use."""
+        if self.config.judge is None:
+            return None
+        return Hearing(load_judge(self.config.judge, self.device, self.int8, **self.download_options), premises)
 
     def add_salience_head(self) -> SalienceHead:
         self.config.has_salience = True
@@ -97,13 +143,16 @@ class VoicedModel(DeltaModel):
         return self.salience_head
 
     def train_only(self, parts: Collection[str]) -> None:
-        """Freeze all but `parts`: style names, `"shared"`, `"insertion"` and `"support"`."""
-        named = (SHARED, SUPPORT, *self.config.extra_voices)
+        """Freeze all but `parts`: style names, `"shared"`, `"decoder"`, `"insertion"` and `"length"`.
+
+        `"decoder"` is the part of the shared adapter that reads no article, which trains several times as fast.
+        """
+        named = (SHARED, DECODER, LENGTH, *self.config.extra_voices)
         voices = {part if part in named else style_voice(self.config.style_index(part)) for part in parts}
-        if self.config.support_rank:
-            self.support_head.requires_grad_(SUPPORT in voices)
         for name, weight in self.backbone.named_parameters(prefix="backbone"):
-            weight.requires_grad_(name not in self.pristine and owner(name) in voices)
+            in_decoder = DECODER in voices and owner(name) == SHARED and not reads_article(name)
+            weight.requires_grad_(name not in self.pristine and (owner(name) in voices or in_decoder))
+        self.length_embedding.requires_grad_(LENGTH in voices)
 
     @property
     def is_untrained(self) -> bool:
@@ -137,69 +186,41 @@ class VoicedModel(DeltaModel):
         """(rows, shortlist) for decoder `states` (rows, width) that all read `source`."""
         return shortlist.log_probs(states, common_logits)
 
-    def encode(self, input_ids: Tensor, attention_mask: Tensor) -> Memory:
+    def _live(self, mixes: Sequence[Mix], lengths: Sequence[int]) -> LiveWeights:
+        owners = torch.arange(len(mixes)).repeat_interleave(torch.tensor(lengths)).to(self.device)
+        return LiveWeights(mixes, owners, self.config.dropout * self.training)
+
+    def encode(self, input_ids: Tensor, attention_mask: Tensor) -> list[Encoded]:
         """z = Enc(x), for training. A frozen encoder needs no gradient, so it runs as it does for writing."""
+        rows = unpadded(input_ids, attention_mask)
         if not any(weight.requires_grad for weight in self.backbone.model.encoder.parameters()):
-            encoded = self.runtime.encode(unpadded(input_ids, attention_mask))
+            return self.runtime.encode(rows)
+        return Encoder(self.backbone.model, self._live([{}], [sum(map(len, rows))]))(rows)
 
-            def padded(rows: Sequence[Tensor]) -> Tensor:
-                return pad_sequence([*rows], batch_first=True)
-
-            layers = zip(*(each.keys_values for each in encoded), strict=True)
-            pairs = [[padded([own[side][0].transpose(0, 1) for own in layer]) for side in (0, 1)] for layer in layers]
-            states = padded([each.states for each in encoded])
-            keys_values = [(keys.transpose(1, 2), values.transpose(1, 2)) for keys, values in pairs]
-            return Memory(states, attention_mask[:, : states.shape[1]], keys_values)
-
-        states = self.backbone.model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
-        keys_values = []
-        for layer in self.backbone.model.decoder.layers:
-            attention = layer.encoder_attn
-            shape = (*states.shape[:2], attention.num_heads, attention.head_dim)
-            keys, values = attention.k_proj(states), attention.v_proj(states)
-            keys_values.append((keys.view(shape).transpose(1, 2), values.view(shape).transpose(1, 2)))
-        return Memory(states, attention_mask, keys_values)
-
-    def with_prompt(self, tokens: Tensor, causal: bool) -> Tensor:
+    def with_prompt(self, tokens: Sequence[int], causal: bool) -> list[int]:
         """What the decoder reads, so that its state at place t + 1 is the one before token t."""
-        prompt = tokens.new_tensor(self.decoder_prompt).expand(len(tokens), -1)
-        return torch.cat([prompt, tokens[:, :-1] if causal else tokens], dim=1)
+        return [*self.decoder_prompt, *(tokens[:-1] if causal else tokens)]
 
-    def decode(self, memory: Memory, inputs: Tensor, voices: Mix, causal: bool, extra: Tensor | float = 0.0) -> Tensor:
-        """States (rows, length, width) for training, from the `inputs` that `with_prompt` gives."""
-        self.voices.use(voices)
-        decoder = self.backbone.model.decoder
-        return decoder(
-            inputs_embeds=decoder.embed_tokens(inputs) + extra,
-            attention_mask=inputs != self.processor.tokenizer.pad_token_id,
-            encoder_hidden_states=memory.states,
-            encoder_attention_mask=memory.mask,
-            cache=memory.new_cache(),
-            use_cache=False,
-            is_causal=causal,
-        ).last_hidden_state
-
-    def support_loss(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        source_rows: Tensor,
-        headlines: Tensor,
-        steps: Tensor,
-        suspects: Tensor,
-        labels: Tensor,
-    ) -> dict[str, Tensor]:
-        """Cross-entropy of the support scorer, which may blame only the `suspects` among a headline's tokens."""
-        memory, marks = self.encode(input_ids, attention_mask).select(source_rows), self.support_head.marks(steps)
-        states = self.decode(memory, self.with_prompt(headlines, False), {SUPPORT: 1.0}, causal=False, extra=marks)
-        return {"loss": F.binary_cross_entropy_with_logits(self.support_head.support(states, suspects), labels)}
+    def decode(self, articles: Sequence[Encoded], targets: Sequence[Target]) -> list[Tensor]:
+        """For training, in one pass: each target's states (length, width), read at the place before each token."""
+        order = sorted(range(len(targets)), key=lambda place: targets[place].article)
+        ordered = [targets[place] for place in order]
+        lines = [self.with_prompt(each.tokens, each.causal) for each in ordered]
+        lengths, blocks = [len(line) for line in lines], defaultdict(list)
+        for each, line in zip(ordered, lines, strict=True):
+            blocks[each.article].append(line)
+        limits = torch.tensor([each.limit_id for each in ordered]).repeat_interleave(torch.tensor(lengths))
+        decoder = Decoder(self.backbone.model.decoder, self._live([each.voices for each in ordered], lengths))
+        read, causal = [articles[number] for number in blocks], [each.causal for each in ordered]
+        states = decoder.read(read, [*blocks.values()], causal, self.length_embedding(limits.to(self.device)))
+        by_place = dict(zip(order, states.split(lengths), strict=True))
+        return [by_place[place][1 : len(each.tokens) + 1] for place, each in enumerate(targets)]
 
     def forward(self, phase: str | None = None, **inputs: Tensor) -> Any:
         """The outputs of one of `phases`, by default the first. The trainers build the inputs."""
         if torch.is_grad_enabled():
             self.runtime.expect_update()
-        phases = {**self.phases, SUPPORT: self.support_loss}
-        return phases[phase or next(iter(phases))](**inputs)
+        return self.phases[phase or next(iter(self.phases))](**inputs)
 
     @property
     def phases(self) -> dict[str, Callable[..., Any]]:
@@ -216,8 +237,11 @@ class VoicedModel(DeltaModel):
         request = self.config.request(**options)
         if attention_mask is None:
             attention_mask = input_ids != self.processor.tokenizer.pad_token_id
+        rows = unpadded(input_ids, attention_mask)
+        read = sum(min(len(ids), self.processor.max_article_tokens) for ids in rows)
+        step = max(1, TOKENS_HELD * len(rows) // max(1, read))
         with ONE_CALLER_AT_A_TIME, torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-            return self.attempt(unpadded(input_ids, attention_mask), request)
+            return [each for at in range(0, len(rows), step) for each in self.attempt(rows[at : at + step], request)]
 
     def write(self, input_ids: Tensor, attention_mask: Tensor | None = None, **options: Any) -> list[list[Headline]]:
         """Each article's headlines, style by style and best first. `options` are the pipeline's."""

@@ -1,21 +1,24 @@
-"""The weights that turn one BART decoder into the stylistic decoders, the insertion decoder and the support scorer.
+"""The weights that turn one BART decoder into the stylistic decoders and the insertion decoder.
 
 A voice is one such set of weights. All voices sit on top of one shared adapter.
 """
 
+import re
 import warnings
+from collections.abc import Container, Iterator
 from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
-from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 
 from .configuration import HeadlineConfig
-from .layers import CrossAttention, StyleLayerNorm
+from .layers import StyleLayerNorm
 
 SHARED = "shared"
-SUPPORT = "support"
+DECODER, LENGTH = "decoder", "length"
+
+Mix = dict[str, float]  # each voice's share
 
 _ALL_LINEAR = r".*\.(q_proj|k_proj|v_proj|out_proj|fc1|fc2)"
 _QUERY = r".*\.encoder_attn\.q_proj"
@@ -32,8 +35,6 @@ def add_voices(backbone: nn.Module, decoder_layers: nn.ModuleList, config: Headl
     voices = [style_voice(index) for index in range(len(config.styles))]
     adapters = [(SHARED, _ALL_LINEAR, config.shared_rank)]
     adapters += [(name, f"{_QUERY}|{_REST_OF_DECODER}", rank) for name, rank in config.extra_voices.items()]
-    if config.support_rank:
-        adapters.append((SUPPORT, f"{_QUERY}|{_REST_OF_DECODER}", config.support_rank))
     for voice, style in zip(voices, config.styles, strict=True):
         adapters.append((f"{voice}_query", _QUERY, config.query_rank))  # W^q_s of Eq. 1, as a low-rank change
         if style in config.adapter_styles:
@@ -44,7 +45,6 @@ def add_voices(backbone: nn.Module, decoder_layers: nn.ModuleList, config: Headl
             inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets), backbone, name)
 
     for layer in decoder_layers:
-        layer.encoder_attn.__class__ = CrossAttention
         for name in ("self_attn_layer_norm", "final_layer_norm"):
             setattr(layer, name, StyleLayerNorm(getattr(layer, name), [*voices, *config.extra_voices]))
 
@@ -58,35 +58,21 @@ def owner(parameter_name: str) -> str:
     return SHARED
 
 
-def merged_weight(linear: Any, mix: dict[str, float]) -> Tensor:
+def reads_article(parameter_name: str) -> bool:
+    """Whether a parameter shapes the encoder's states, or the keys and values made of them."""
+    return re.search(r"\.encoder\.|encoder_attn\.[kv]_proj", parameter_name) is not None
+
+
+def adapters_of(linear: Any, voices: Container[str]) -> Iterator[tuple[str, Tensor, Tensor, float]]:
+    """The voice, A, B and alpha / r of each adapter on `linear` that belongs to one of `voices`."""
+    for name, rank in linear.r.items():
+        if (voice := name.split("_")[0]) in voices:
+            yield voice, linear.lora_A[name].weight, linear.lora_B[name].weight, linear.lora_alpha[name] / rank
+
+
+def merged_weight(linear: Any, mix: Mix) -> Tensor:
     """W + sum over voices of share * (alpha / r) * B A."""
     weight = linear.get_base_layer().weight.float()
-    for name, rank in linear.r.items():
-        if share := mix.get(name.split("_")[0]):
-            down, up = linear.lora_A[name].weight.float(), linear.lora_B[name].weight.float()
-            weight = torch.addmm(weight, up, down, alpha=share * linear.lora_alpha[name] / rank)
+    for voice, down, up, scale in adapters_of(linear, mix):
+        weight = torch.addmm(weight, up.float(), down.float(), alpha=mix[voice] * scale)
     return weight
-
-
-class VoiceSwitch:
-    """Chooses the voices with which a backbone computes while it trains."""
-
-    def __init__(self, backbone: nn.Module) -> None:
-        self.norms = [module for module in backbone.modules() if isinstance(module, StyleLayerNorm)]
-        self.adapted = [module for module in backbone.modules() if isinstance(module, LoraLayer)]
-        for layer in self.adapted:
-            layer.cast_input_dtype_enabled = False  # Under autocast this would cast every input twice.
-        self.use({})
-
-    def use(self, mix: dict[str, float]) -> None:
-        """Switch on the shared adapter and each voice of `mix`, scaled by its share."""
-        mix = {voice: share for voice, share in mix.items() if share}
-        for norm in self.norms:
-            norm.mix = mix
-        shares = {SHARED: 1.0, **mix}
-        for layer in self.adapted:
-            active = [name for name in layer.r if name.split("_")[0] in shares]
-            # PEFT's own set_adapter would freeze the other voices, which the same step also trains.
-            layer._active_adapter = active
-            for name in active:
-                layer.set_scale(name, shares[name.split("_")[0]])

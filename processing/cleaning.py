@@ -11,8 +11,7 @@ from .words import WORD, capitalise, starts_sentence
 
 MAX_CHARACTERS = 2_000_000
 LEAST_WORDS = 3
-# Far more than the model reads, with room for a long menu above the story.
-_CHARACTERS_KEPT = 20_000
+_CHARACTERS_KEPT = 60_000  # About 10,000 words, all of which are read for taste.
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = rf"(?:{_MONTH} \d\d?\w*,? \d{{4}}|\d\d?\w* {_MONTH},? \d{{4}}|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d\d+)"

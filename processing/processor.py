@@ -29,8 +29,8 @@ class HeadlineProcessor(ProcessorMixin):
 
     Args:
         tokenizer: The backbone's fast tokenizer. The four blanks are appended to it.
-        max_article_tokens: How much of an article the model reads.
-        max_sentences: Above 0, an article becomes up to this many sentences, each closed by `</s>`, for PORL-HG.
+        max_article_tokens: How much of an article the writer reads.
+        max_sentences: Above 0, each sentence is closed by `</s>`, and PORL-HG chooses among this many.
         max_headline_tokens: Longer training targets are cut here.
         mask_rate: Chance that a maskable word becomes a blank in stage one's target.
         insertion_mask_rate: The same, for the templates that stage two trains on.
@@ -96,17 +96,16 @@ class HeadlineProcessor(ProcessorMixin):
     def __call__(  # type: ignore[override]
         self, text: str | Sequence[str], return_tensors: str | None = "pt", padding: bool | str = True
     ) -> BatchEncoding:
-        """Clean, check, tokenize and cut articles. Raises `ValueError` for one that is unusable."""
+        """Clean, check and tokenize articles, whole: the model cuts its own. Raises `ValueError` for an unusable one."""
         articles = [text] if isinstance(text, str) else text
         return self.pad([self.checked_ids(article) for article in articles], return_tensors, padding)
 
     def checked_ids(self, article: str) -> list[int]:
         """One article's row of `__call__`."""
         article = clean_article(article, self.lexicon)
-        if not self.max_sentences:
-            return self.article_ids(article)
+        parts = self._openings(split_sentences(article)) if self.max_sentences else self.pieces([" " + article])
         start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
-        return [start, *(token for ids in self.sentence_ids(article) for token in (*ids, end))]
+        return [start, *(token for ids in parts for token in (*ids, end))]
 
     def pad(
         self, rows: list[list[int]], return_tensors: str | None = "pt", padding: bool | str = True
@@ -193,6 +192,10 @@ class HeadlineProcessor(ProcessorMixin):
         for kind, name in enumerate(BLANK_TYPES):
             fills = {self.tokenizer.decode(token).strip() for token, tag in seen if tag == kind}
             self.blank_words[name] = sorted({*self.blank_words[name], *(fills & self.lexicon)})
+
+    def cue_ids(self, phrase: str) -> list[int]:
+        """What the decoder reads before a headline that is to be written around `phrase`."""
+        return [*self.pieces([" " + phrase])[0], self.tokenizer.bos_token_id] if phrase else []
 
     def template_ids(self, template: str) -> list[int]:
         """Token ids of a template that a user wrote, such as `Why [noun] matters`."""

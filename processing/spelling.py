@@ -47,7 +47,7 @@ class Speller:
     """Allows ordinary words, and the words of `source` as it has them. So no name, number or half word is made up."""
 
     def __init__(self, source: str, lexicon: frozenset[str]) -> None:
-        own = set(WORD.findall(source))
+        own, self.has_minus = set(WORD.findall(source)), re.search(r"(?<!\S)[-−–]\d", source) is not None
         numbers = {word.lstrip(CURRENCIES).rstrip("%") for word in own if not word[0].isalpha()}
         own |= {capitalise(word) for word in own if word.islower()}
         own |= {word.lower() for word in own if is_number_word(word.lower())}
@@ -83,7 +83,11 @@ class Speller:
         """Whether `piece` continues the last word of `text`, or starts another after a whole one."""
         if text and (piece[0] in SPACE + "-/") and not self.is_whole(text):
             return False
-        if piece.startswith((SPACE + "-", SPACE + "/")) or any(mark in piece[1:] for mark in SPACE + "-/"):
+        if SPACE + "-" in (piece, text[-2:]):  # A minus sign, and then its number.
+            return self.has_minus and (
+                piece == SPACE + "-" or (piece[0].isdigit() and self.inside[0].has_prefix(piece))
+            )
+        if any(mark in piece[1:] for mark in SPACE + "-/"):
             return False
         word, lists = self._last_word(text + piece)
         return any(words.has_prefix(word) for words in lists) or self.is_whole(text + piece)

@@ -1,4 +1,4 @@
-"""Words that rule a style out, whatever the trained heads say."""
+"""Words that speak against a style: of tragedy, and of children."""
 
 import re
 
@@ -20,7 +20,13 @@ _CHILD = re.compile(
     r"|graders?)\b",
     re.IGNORECASE,
 )
-_MINORS_AGE = re.compile(r"(?<![\d,.])(?:1[0-7]|\d)[- ]years?[- ]old")
+_MINOR = r"(?:1[0-7]|\d|(?:thir|four|fif|six|seven)teen|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+_MINORS_AGE = re.compile(
+    rf"""(?<![\w,.-])(?i:{_MINOR}[-\ ]years?[-\ ]old|(?:aged?|under)[-\ ]{_MINOR}s?\b(?![.,]\d|\ ?(?:%|[a-z]+s\b))|under-18s?\b)
+    | \b[A-Z][\w'-]+(?:,\ {_MINOR}(?:,(?!\d)|\.(?!\d))|\ \({_MINOR}\))""",
+    re.VERBOSE,
+)
+ROMANCE = "romance"
 
 
 def tragic_word(article: str) -> str | None:
@@ -28,6 +34,10 @@ def tragic_word(article: str) -> str | None:
     return found[0] if (found := _TRAGIC.search(article)) else None
 
 
-def suits_style(headline: str, article: str, style: str) -> bool:
+def gives_minors_age(article: str) -> bool:
+    return _MINORS_AGE.search(article) is not None
+
+
+def suits_style(headline: str, style: str) -> bool:
     """A love story is never told about a child."""
-    return style != "romance" or not (_CHILD.search(headline) or _MINORS_AGE.search(article))
+    return style != ROMANCE or not _CHILD.search(headline)

@@ -11,7 +11,7 @@ WORD = re.compile(
     rf"""
     (?<![^\W_])(?:
         (?:[A-Za-z]\.){{2,}}                                # U.S.
-      | [{CURRENCIES}]?\d+(?:[.,:]\d+)*(?:[^\W_]+|%)?       # $1.5bn, 20%, 3rd
+      | (?:[A-Z]{{1,3}}\$|[{CURRENCIES}])?\d+(?:[.,:]\d+)*(?:[^\W_]+|%)?  # $1.5bn, A$450, 20%, 3rd
       | (?!(?<=[\w.]')[sS]\b)                               # a possessive 's is not a word
         [^\W\d_][^\W_]*(?:(?:&|'(?![sS]\b))[^\W_]+)*        # won't, AT&T, Beyoncé
     )""",

@@ -8,9 +8,24 @@ from hub_stand_in import StandInHub
 from huggingface_hub import constants, hf_api
 from stories import ROWS, STORY
 from tokenizers import ByteLevelBPETokenizer
-from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast, TrainingArguments, pipeline
+from transformers import (
+    BartConfig,
+    BartForConditionalGeneration,
+    DebertaV2Config,
+    DebertaV2ForSequenceClassification,
+    PreTrainedTokenizerFast,
+    TrainingArguments,
+    pipeline,
+)
 
-from hf_headlines import PORLHGForConditionalGeneration, SSHGConfig, SSHGForConditionalGeneration, SSHGTrainer
+from hf_headlines import (
+    HeadlineJudge,
+    JudgeConfig,
+    PORLHGForConditionalGeneration,
+    SSHGConfig,
+    SSHGForConditionalGeneration,
+    SSHGTrainer,
+)
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +53,30 @@ def new_model(backbone):
         ranks = dict.fromkeys(("shared_rank", "insertion_rank", "query_rank", "adapter_rank"), 8)
         styles = ["humor", "romance"]
         return SSHGForConditionalGeneration(SSHGConfig(backbone, adapter_styles=styles, **ranks, **settings))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def new_judge(backbone, tmp_path_factory):
+    """Builds a judge on a tiny random DeBERTa."""
+    folder = tmp_path_factory.mktemp("entailment")
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(backbone, cls_token="<s>", sep_token="</s>")
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 32, "pooler_hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
+    distances = {"relative_attention": True, "position_buckets": 64, "pos_att_type": ["p2c", "c2p"]}
+    distances |= {"share_att_key": True, "position_biased_input": False, "norm_rel_ebd": "layer_norm"}
+    labels = {"id2label": dict(enumerate(["contradiction", "entailment", "neutral"]))}
+    labels["label2id"] = {name: index for index, name in labels["id2label"].items()}
+    config = DebertaV2Config(
+        vocab_size=len(tokenizer), num_attention_heads=2, initializer_range=0.2, **sizes, **distances, **labels
+    )
+    torch.manual_seed(0)
+    DebertaV2ForSequenceClassification(config).save_pretrained(folder)
+
+    def build():
+        torch.manual_seed(0)
+        return HeadlineJudge(JudgeConfig(folder, rank=8))
 
     return build
 

@@ -8,6 +8,8 @@ from stories import ROWS
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoProcessor, PreTrainedModel, pipeline
 
 from hf_headlines import HeadlineProcessor, SSHGConfig, SSHGForConditionalGeneration
+from hf_headlines.loading import load_model
+from hf_headlines.modeling.reading import Reader
 
 ARTICLE = ROWS[0]["article"]
 
@@ -50,9 +52,9 @@ def test_the_backbone_is_saved_only_where_it_was_unfrozen(trained, folder):
 
 def test_a_newer_format_is_refused(folder):
     config = json.loads((folder / "config.json").read_text())
-    assert config["format_version"] == 2
-    (folder / "config.json").write_text(json.dumps({**config, "format_version": 3}))
-    with pytest.raises(ValueError, match="format version 3"):
+    assert config["format_version"] == 3
+    (folder / "config.json").write_text(json.dumps({**config, "format_version": 4}))
+    with pytest.raises(ValueError, match="format version 4"):
         SSHGForConditionalGeneration.from_pretrained(folder)
 
 
@@ -67,23 +69,64 @@ def test_missing_or_damaged_weights_are_refused(folder):
         SSHGForConditionalGeneration.from_pretrained(folder)
 
 
-def test_format_1_opens_whole(trained, tmp_path):
-    """Format 1 had no alignment marks for the scorer, no shortlist of words, and nothing for taught styles."""
-    model = trained.with_config(support_rank=2)
-    model.save_pretrained(tmp_path)
-    weights = load_file(tmp_path / "model.safetensors")
-    save_file({name: weights[name] for name in weights.keys() - {"support_head.steps"}}, tmp_path / "older")
-    (tmp_path / "older").replace(tmp_path / "model.safetensors")
-    newer = {"style_strengths", "provenance", "headline_words", "opening_words", "style_words", "max_sentences"}
-    for name, changes in (("config.json", {"format_version": 1}), ("processor_config.json", {})):
-        settings = json.loads((tmp_path / name).read_text())
-        (tmp_path / name).write_text(json.dumps({key: settings[key] for key in settings.keys() - newer} | changes))
+@pytest.fixture
+def released(monkeypatch):
+    """Opens a tiny checkpoint as a release saved it. Each learnt `ROWS`, and names its backbone by a relative path."""
+    monkeypatch.chdir(Path(__file__).parent / "fixtures")
 
-    opened = SSHGForConditionalGeneration.from_pretrained(tmp_path)
-    torch.testing.assert_close(opened.state_dict(), model.state_dict(), atol=0, rtol=0)
-    assert opened.config.format_version == 2 and opened.processor.headline_words == model.processor.lexicon
-    inputs = model.processor(ARTICLE)
-    assert opened.write(**inputs, style="humor") == model.write(**inputs, style="humor")
+    def load(name):
+        model = load_model(name)
+        assert (model.config.format_version, model.config.judge) == (3, "shipped")
+        model.config.judge = None  # It would rightly doubt what a tiny model writes.
+        return model
+
+    return load
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-porl-hg"])
+def test_a_released_format_opens_with_every_weight_that_writes(released, name, tmp_path):
+    model, stored = released(name), load_file(f"{name}/model.safetensors")
+    kept = {key: weight.float() for key, weight in stored.items() if "support" not in key and "sober" not in key}
+    torch.testing.assert_close({key: model.delta()[key] for key in kept}, kept, atol=0, rtol=0)
+    model.save_pretrained(tmp_path)
+    inputs = model.processor(ROWS[3]["article"])
+    assert (
+        model.write(**inputs)[0][0].headline
+        == load_model(tmp_path).write(**inputs)[0][0].headline
+        == ROWS[3]["headline"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "under_its_release"),
+    [
+        ("format-1", [-1.575, -1.908, -2.564, -2.152, -2.525, -3.439]),
+        ("format-2", [-1.571, -1.902, -2.575, -2.143, -2.522, -3.471]),
+    ],
+)
+@torch.no_grad()
+def test_a_released_format_keeps_all_its_styles(released, name, under_its_release):
+    model = released(name)
+    model.int8 = False
+    for row, expected in zip(ROWS[:6], under_its_release, strict=True):
+        line, style = (0, model.processor.pieces([" " + row["headline"]])[0]), model.config.style_index(row["style"])
+        (log_prob,) = Reader(model, [row["article"]]).log_likelihoods([line], model.style_mix(style))
+        assert log_prob == pytest.approx(expected, abs=0.01)
+
+
+def test_a_released_style_opens(released):
+    model = released("format-2").with_style("style-1")
+    assert model.write(**model.processor(ARTICLE), style="pirate")[0][0].headline == "The zoo takes a house"
+
+
+def test_eight_bits_are_close_and_lose_nothing_more_when_saved_again(trained, tmp_path):
+    rounded = {name for name in trained.delta() if "lora_" in name}
+    trained.save_pretrained(tmp_path / "first", eight_bits=rounded)
+    assert load_file(tmp_path / "first/model.safetensors")[min(rounded)].dtype == torch.int8
+    opened = load_model(tmp_path / "first")
+    torch.testing.assert_close(opened.delta(), trained.delta(), atol=0.01, rtol=0)
+    opened.save_pretrained(tmp_path / "second")
+    torch.testing.assert_close(load_model(tmp_path / "second").delta(), opened.delta(), atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("step", ["writing", "renaming"])
@@ -101,5 +144,5 @@ def test_an_interrupted_save_leaves_the_earlier_checkpoint_whole(trained, folder
             Path, "rename", lambda path, target: (interrupt if target == last else rename)(path, target)
         )
     with pytest.raises(KeyboardInterrupt):
-        trained.with_config(support_rank=2).save_pretrained(folder)
+        trained.with_config(stylistic_weight=0.9).save_pretrained(folder)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before

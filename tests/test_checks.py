@@ -1,11 +1,15 @@
 """The rules that keep invented and broken words out of a headline."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hf_headlines.processing import form
+from hf_headlines.processing.claims import Claims
 from hf_headlines.processing.grounding import unsupported_words
+from hf_headlines.processing.passages import PASSAGE_WORDS, split_passages
 from hf_headlines.processing.spelling import Speller, to_bytes
-from hf_headlines.processing.taste import tragic_word
+from hf_headlines.processing.taste import gives_minors_age, tragic_word
 from hf_headlines.processing.words import ordinary_words
 
 ARTICLE = "Leeds United beat Hull City 3-1, and the U.S. owner of Café Zoë paid $5 million, up 20 percent, for two."
@@ -32,8 +36,8 @@ def test_unsupported_names_and_numbers(headline, unsupported):
     assert unsupported_words(headline, ARTICLE, LEXICON) == unsupported
 
 
-def can_be_written(headline):
-    speller, text = Speller(ARTICLE, LEXICON), to_bytes(" " + headline)
+def can_be_written(headline, story=ARTICLE):
+    speller, text = Speller(story, LEXICON), to_bytes(" " + headline)
     return all(speller.may_follow(text[:end], text[end]) for end in range(len(text))) and speller.is_whole(text)
 
 
@@ -80,3 +84,95 @@ def test_a_doubled_word_is_allowed_only_in_the_articles_own_name():
 )
 def test_words_of_tragedy(story, tragic):
     assert bool(tragic_word(story)) == tragic
+
+
+@pytest.mark.parametrize(
+    ("headline", "story", "unsupported"),
+    [
+        ("Owner pays $2.3B", "paid $2.31 billion", []),
+        ("Owner pays $2.4B", "paid $2.31 billion", ["$2.4B"]),
+        ("Owner pays $2B", "paid $2.4 billion", ["$2B"]),
+        ("Owner pays A$450m", "paid A$450 million", []),
+        ("Owner pays $450 million", "paid A$450 million", ["$450 million"]),
+        ("Owner pays $450 million", "paid US$450 million", []),
+        ("Up 0.4%", "was -0.4% in May", ["0.4%"]),
+        ("Up -0.4%", "was −0.4% in May", []),
+        ("Up minus 0.4%", "was -0.4% in May", []),
+        ("Up -0.4%", "was 0.4% in May", ["-0.4%"]),
+        ("For 2 years", "for 2 1/2 years", ["2"]),
+        ("For two years", "for two and a half years", ["two"]),
+        ("For 2.5 years", "for 2½ years", []),
+        ("Two pay", "two-thirds of them pay", ["Two"]),
+        ("City Council President Paying Owners", "they pay", []),
+        ("Owner Pays Seattle Council", "they pay", ["Seattle"]),
+    ],
+)
+def test_signs_fractions_currencies_and_title_case(headline, story, unsupported):
+    assert unsupported_words(headline, story, LEXICON | {"pay"}) == unsupported
+
+
+@pytest.mark.parametrize(
+    ("headline", "story", "allowed"),
+    [
+        ("Up -0.4%", "was -0.4%", True),
+        ("Up -0.4%", "was 0.4%", False),
+        ("Up -for", "was -4", False),
+        ("Up A$450", "A$450", True),
+    ],
+)
+def test_a_sign_and_a_currency_can_be_spelt(headline, story, allowed):
+    assert can_be_written(headline, story) == allowed
+
+
+TRIAL = "A treasurer stole $480,000 from a school, prosecutors told a jury. Fenwick has pleaded not guilty to fraud."
+STUDY = "Coffee drinkers may have a lower risk of dementia, a study found. The team followed them for 22 years."
+
+
+@pytest.mark.parametrize(
+    ("story", "headline", "fault"),
+    [
+        (TRIAL, "Treasurer guilty of fraud", "a plea or verdict"),
+        (TRIAL, "Fenwick pleads guilty", "a plea or verdict"),
+        (TRIAL, "Fenwick found not guilty", "a plea or verdict"),
+        (TRIAL, "Fenwick jailed for fraud", "a plea or verdict"),
+        (TRIAL, "Treasurer stole $480,000", "an allegation"),
+        (TRIAL, "Treasurer stole $480,000, prosecutors say", None),
+        (TRIAL, "Fenwick pleads not guilty to fraud", None),
+        ("Fenwick pleaded guilty to fraud.", "Fenwick pleads not guilty", "a plea or verdict"),
+        (
+            "The mayor resigned after he was accused of taking secret bribes.",
+            "Mayor took secret bribes",
+            "an allegation",
+        ),
+        ("The mayor resigned after he was accused of taking secret bribes.", "Mayor resigns", None),
+        (STUDY, "Coffee lowers dementia risk", "a hedge"),
+        (STUDY, "Coffee linked to lower dementia risk", None),
+        ("Sales rose in May as shoppers returned.", "Shoppers return", None),
+    ],
+)
+def test_pleas_allegations_and_hedges_must_survive(story, headline, fault):
+    assert Claims(story).overstated(headline) == fault
+
+
+@pytest.mark.parametrize(
+    ("story", "minor"),
+    [
+        ("Gymnast Lily Tran, 14, will move.", True),
+        ("Lily Tran (14) will move.", True),
+        ("The twelve-year-old will move.", True),
+        ("Lily, aged 15, will move.", True),
+        ("Walter Finch, 61, will move.", False),
+        ("Sales rose in Leeds, 14,000 in all.", False),
+        ("The 112-year-old firm will move in under 12 months.", False),
+    ],
+)
+def test_a_minors_age(story, minor):
+    assert gives_minors_age(story) == minor
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.lists(st.integers(1, 200), min_size=1, max_size=8))
+def test_passages_lose_no_word(lengths):
+    story = " ".join("Zoo" + " word" * length + "." for length in lengths)
+    passages = split_passages(story)
+    assert " ".join(passages) == story and all(0 < len(text.split()) <= PASSAGE_WORDS for text in passages)

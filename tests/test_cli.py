@@ -33,7 +33,7 @@ def test_headlines_and_nothing_else_go_to_standard_output(run):
 def test_json_from_standard_input(run, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(ZOO.encode())))
     (result,) = json.loads(run("generate", "--json")[1])
-    assert set(result) == {"headline", "style", "score", "template", "fallback", "sober"}
+    assert set(result) == {"headline", "style", "score", "template", "fallback", "sober", "faithfulness"}
 
 
 def test_a_sober_story_is_announced_on_standard_error(run):

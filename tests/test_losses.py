@@ -7,6 +7,7 @@ from stories import ROWS
 
 from hf_headlines.collator import SSHGCollator
 from hf_headlines.modeling.modeling_sshg import LOSS_TERMS
+from hf_headlines.modeling.voiced import Target
 from hf_headlines.modeling.voices import owner
 from hf_headlines.trainer import prepare_dataset
 
@@ -21,8 +22,8 @@ def batch_of(model, rows, mask_rate=1.0):
 @pytest.fixture
 def model(new_model):
     """LoRA starts with one factor at zero, which would hide the other's gradient."""
-    model = new_model(support_rank=2)
-    model.train_only(["shared", "insertion", "support", *model.config.styles])
+    model = new_model()
+    model.train_only(["shared", "insertion", *model.config.styles])
     for weight in model.parameters():
         if weight.requires_grad:
             torch.nn.init.normal_(weight, std=0.1)
@@ -79,14 +80,25 @@ def test_a_batch_without_blanks_has_a_finite_loss(model):
 
 
 def test_only_the_insertion_decoder_sees_later_words(model):
-    memory = model.encode(**model.processor.pad([model.processor.article_ids(HUMOR_PAIR["article"])]))
-    blank = model.processor.blank_ids[0]
-    first, second = torch.tensor([[blank, 40, 41, 2]]), torch.tensor([[blank, 40, 42, 2]])
-    assert not torch.allclose(model.insertion_states(memory, first), model.insertion_states(memory, second))
-    torch.testing.assert_close(*(model.stylistic_states(memory, tokens, 2)[:3] for tokens in (first, second)))
+    encoded, blank = model.encode(**model.processor(HUMOR_PAIR["article"])), model.processor.blank_ids[0]
+    lines = [blank, 40, 41, 2], [blank, 40, 42, 2]
+    first, second = model.decode(encoded, [Target(0, line, {"insertion": 1.0}, causal=False) for line in lines])
+    assert not torch.allclose(first[0], second[0])
+    first, second = model.decode(encoded, [Target(0, line, model.style_mix(2)) for line in lines])
+    torch.testing.assert_close(first[:3], second[:3])
 
 
-def test_padding_an_article_changes_no_likelihood(model):
-    ids, headline = model.processor.article_ids(HUMOR_PAIR["article"]), torch.tensor([[40, 41, 42, 2]])
-    alone, padded = (model.encode(**model.processor.pad(rows)).select([0]) for rows in ([ids], [ids, ids * 2]))
-    torch.testing.assert_close(*(model.stylistic_states(memory, headline, 2) for memory in (alone, padded)))
+def test_a_target_does_not_depend_on_its_batch(model):
+    article, target = HUMOR_PAIR["article"], Target(0, [40, 41, 42, 2], model.style_mix(2), limit_id=3)
+    others = [Target(1, [43, 2], model.style_mix(0)), Target(0, [44, 2], {"insertion": 1.0}, causal=False)]
+    (alone,) = model.decode(model.encode(**model.processor(article)), [target])
+    together = model.decode(model.encode(**model.processor([article, article * 2])), [*others, target])
+    torch.testing.assert_close(together[-1], alone, atol=1e-5, rtol=1e-5)
+
+
+def test_a_phrase_is_read_but_not_learnt(model):
+    batch = batch_of(model, [{**HUMOR_PAIR, "phrase": "get a house"}], mask_rate=0.0)
+    (length,) = batch["cue_lengths"].tolist()
+    assert model.processor.decode(batch["labels"][0, :length]) == "get a house"
+    assert model(**batch).loss != model(**batch_of(model, [HUMOR_PAIR], mask_rate=0.0)).loss
+    assert model(**batch).loss != model(**{**batch, "cue_lengths": torch.tensor([0])}).loss

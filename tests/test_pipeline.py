@@ -7,8 +7,6 @@ from datasets import Dataset
 from stories import ROWS, STORY
 from transformers import pipeline
 
-from hf_headlines.modeling.reading import Reader
-
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 
 
@@ -48,16 +46,8 @@ def test_threads_do_not_swap_styles(pipe):
     assert list(results) == [row["headline"] for row in ROWS[:3] * 3]
 
 
-def test_unsupported_candidates_give_way_to_plain(pipe, monkeypatch):
-    monkeypatch.setattr(pipe.model.config, "support_rank", 1)
-    monkeypatch.setattr(Reader, "supports", lambda _, lines: [0.0] * len(lines))
-    (result,) = pipe(ZOO, style="humor")
-    assert (result["headline"], result["style"]) == (ROWS[0]["headline"], "humor")
-    assert result["fallback"] and not result["sober"]
-
-
-def test_a_model_with_no_sober_head_still_spares_a_death(pipe):
-    assert pipe(ZOO + " A keeper died.", style="humor")[0]["sober"]
+def test_a_model_with_no_judge_still_spares_a_late_death(pipe):
+    assert pipe(ZOO * 40 + " A keeper died.", style="humor")[0]["sober"]
 
 
 def test_a_bad_article_does_not_stop_its_batch(pipe):

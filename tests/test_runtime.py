@@ -6,11 +6,12 @@ import pytest
 import torch
 from datasets import Dataset
 from stories import ROWS, STORY
+from transformers import BartModel
 
 from hf_headlines import SSHGTrainer
 from hf_headlines.modeling.dense import Dense
 from hf_headlines.modeling.reading import Reader
-from hf_headlines.processing.alignment import Aligner, Step
+from hf_headlines.modeling.voiced import Target
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 
@@ -19,25 +20,35 @@ ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 @torch.no_grad()
 def test_merged_weights_give_the_states_of_training(trained, voices, causal):
     trained.int8, processor = False, trained.processor
-    tokens = processor.pad_targets([[40, processor.blank_ids[0], 42, 43], [44]])
-    inputs = trained.with_prompt(tokens, causal)
-    expected = trained.decode(trained.encode(**processor([ZOO, STORY])).select([0, 0]), inputs, voices, causal)
-    (states,) = trained.runtime.decoder(voices).read(
-        trained.runtime.encode([processor.article_ids(ZOO)]), [inputs], causal
-    )
-    real = inputs != processor.tokenizer.pad_token_id
-    torch.testing.assert_close(states[real], expected[real], atol=1e-4, rtol=1e-4)
+    lines = [[40, processor.blank_ids[0], 42, 43, 2], [44, 2]]
+    targets = [Target(0, line, voices, causal) for line in lines]
+    expected = trained.decode(trained.encode(**processor([ZOO, STORY])), targets)
+    inputs = [trained.with_prompt(line, causal) for line in lines]
+    encoded = trained.runtime.encode([processor.article_ids(ZOO)])
+    states = trained.runtime.decoder(voices).read(encoded, [inputs], [causal] * 2).split([*map(len, inputs)])
+    for own, wanted in zip(states, expected, strict=True):
+        torch.testing.assert_close(own[1 : len(wanted) + 1], wanted, atol=1e-4, rtol=1e-4)
 
 
 @torch.no_grad()
-def test_a_frozen_encoder_trains_on_the_same_memory(trained):
+def test_untrained_voices_give_the_states_of_stock_bart(new_model, backbone):
+    model, line = new_model(), [40, 41, 42, 2]
+    inputs, stock = model.processor(ZOO), BartModel.from_pretrained(backbone)
+    expected = stock(**inputs, decoder_input_ids=torch.tensor([model.with_prompt(line, True)])).last_hidden_state[0, 1:]
+    (states,) = model.decode(model.encode(**inputs), [Target(0, line, model.style_mix(2))])
+    torch.testing.assert_close(states, expected, atol=1e-4, rtol=1e-4)
+
+
+@torch.no_grad()
+def test_a_frozen_encoder_gives_the_same_states_and_is_merged_once(trained):
     trained.int8, inputs = False, trained.processor([ZOO, STORY])
-    tokens = torch.tensor([[40, 41, 2], [42, 43, 2]])
-    expected = trained.stylistic_states(trained.encode(**inputs), tokens, 2)
-    trained.train_only(["humor"])
-    torch.testing.assert_close(
-        trained.stylistic_states(trained.encode(**inputs), tokens, 2), expected, atol=1e-4, rtol=1e-4
-    )
+    targets = [Target(row, [40 + row, 41, 2], trained.style_mix(2)) for row in (0, 1)]
+    expected = trained.decode(trained.encode(**inputs), targets)
+    trained.train_only(["decoder", "humor"])
+    torch.testing.assert_close(trained.decode(trained.encode(**inputs), targets), expected, atol=1e-4, rtol=1e-4)
+    encoder = trained.runtime.encoder
+    trained.runtime.expect_update()
+    assert trained.runtime.encoder is encoder
 
 
 @torch.no_grad()
@@ -46,7 +57,7 @@ def test_step_by_step_search_scores_as_one_pass_does(trained):
     options = {"suppress_tokens": processor.blank_ids, "length_penalty": 0.0}
     for article, (written,) in zip([ZOO, BANK], trained.write(**processor([ZOO, BANK]), **options), strict=True):
         line = (0, processor.pieces([" " + written.headline])[0])
-        (log_prob,) = Reader(trained, [processor.article_ids(article)]).log_likelihoods([line], trained.style_mix(0))
+        (log_prob,) = Reader(trained, [article]).log_likelihoods([line], trained.style_mix(0))
         assert written.score == pytest.approx(log_prob / 12, abs=1e-4)
 
 
@@ -73,23 +84,3 @@ def test_writing_follows_the_weights_as_they_change(trained, arguments):
     trained.train_only(["humor"])
     SSHGTrainer(trained, arguments(max_steps=30), Dataset.from_list([{**ROWS[2], "style": "humor"}])).train()
     assert trained.eval().write(**inputs, style="humor")[0][0].headline == ROWS[2]["headline"]
-
-
-@pytest.mark.parametrize(
-    ("headline", "step"),
-    [
-        ("Arsenal sign striker", Step.PAST_NEGATION),
-        ("Chelsea beat Arsenal", Step.BACK),
-        ("Arsenal lose", Step.NOT_IN_ARTICLE),
-        ("Arsenal never beat Chelsea", Step.NEXT),
-        ("Coach resigns", Step.PAST_HEDGE),
-        ("Striker today", Step.OTHER_SENTENCE),
-    ],
-)
-def test_the_path_through_the_article(headline, step):
-    def pieces(text):
-        return [word if word == "." else "Ġ" + word for word in text.split()]
-
-    article = "Arsenal beat Chelsea but did not sign a striker . Their coach may resign today ."
-    assert step in Aligner(pieces(article)).steps(pieces(headline))
-    assert set(Aligner(pieces(article)).steps(pieces("Arsenal beat Chelsea"))) == {Step.FIRST, Step.NEXT}

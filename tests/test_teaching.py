@@ -22,7 +22,7 @@ OLD_STYLES = ["plain", "clickbait", "humor", "romance"]
 @torch.no_grad()
 def gain_over_plain(model, headline):
     """How much likelier the newest style finds `headline` than plain does, in nats."""
-    reader, (tokens,) = Reader(model, [model.processor.article_ids(ZOO)]), model.processor.pieces([" " + headline])
+    reader, (tokens,) = Reader(model, [ZOO]), model.processor.pieces([" " + headline])
     styled, plain = (reader.log_likelihoods([(0, tokens)], model.style_mix(index))[0] for index in (4, 0))
     return styled - plain
 

@@ -4,13 +4,13 @@ import pytest
 import torch
 import yaml
 from datasets import Dataset
-from stories import ROWS, SCIENCE, TRAGEDY
+from stories import ROWS
 
 from hf_headlines import SSHGForConditionalGeneration, SSHGTrainer
 from hf_headlines.modeling.modeling_sshg import LOSS_TERMS
+from hf_headlines.modeling.phrasebook import Phrasebook
 from hf_headlines.modeling.reading import Reader
 from hf_headlines.modeling.voices import owner
-from hf_headlines.support_training import SupportTrainer
 from hf_headlines_cli import main
 
 DATASET = Dataset.from_list(ROWS)
@@ -53,17 +53,27 @@ def test_training_one_style_leaves_the_rest_alone(new_model, arguments):
     assert {owner(name) for name in changed_by(SSHGTrainer(model, arguments(max_steps=2), DATASET))} == {"style2"}
 
 
-def test_the_support_scorer_learns_and_moves_only_its_own_weights(new_model, arguments):
-    model = new_model(support_rank=4)
-    texts = ["Bank cuts rates", "Rates cuts bank"]
-    rows = [{"article": ROWS[3]["article"], "headline": text, "supported": text == texts[0]} for text in texts]
-    rows = [{**row, "corrected": "" if row["supported"] else texts[0]} for row in rows]
-    changed = changed_by(SupportTrainer(model, arguments(max_steps=40), Dataset.from_list(rows)))
-    assert changed and all("support" in name for name in changed)
-    reader = Reader(model, [model.processor.article_ids(ROWS[3]["article"])])
-    with torch.no_grad():
-        true, false = reader.supports([(0, ids) for ids in model.processor.pieces([" " + text for text in texts])])
-    assert true > 0.5 > false
+def test_a_limit_reaches_the_decoder_and_changes_nothing_else(trained, arguments):
+    inputs, limit = trained.processor(ROWS[3]["article"]), len(ROWS[3]["headline"])
+    before = trained.write(**inputs)
+    trained.train_only(["length", "plain"])
+    rows = [{**ROWS[3], "max_chars": 0}, {**ROWS[3], "headline": "Bank cuts rates", "max_chars": limit}] * 4
+    SSHGTrainer(trained, arguments(max_steps=100), Dataset.from_list(rows)).train()
+    assert trained.eval().write(**inputs)[0][0].headline == before[0][0].headline == ROWS[3]["headline"]
+    assert trained.write(**inputs, max_chars=limit - 1)[0][0].headline == "Bank cuts rates"
+    line = [(0, trained.processor.pieces([" Bank cuts rates"])[0])]
+    reader, plain = Reader(trained, [ROWS[3]["article"]]), trained.style_mix(0)
+    assert reader.log_likelihoods(line, plain, 1)[0] > reader.log_likelihoods(line, plain)[0] + 1
+
+
+def test_humor_is_written_around_the_phrase_that_was_found(trained, arguments, monkeypatch):
+    jokes = {"a nap": "Bank cuts rates and takes a nap", "in love": "Bank falls in love with rates"}
+    rows = [{**ROWS[4], "headline": headline, "phrase": phrase} for phrase, headline in jokes.items()]
+    SSHGTrainer(trained, arguments(max_steps=80), Dataset.from_list(rows)).train()
+    trained.eval().config.phrase_styles = ["humor"]
+    for phrase, headline in jokes.items():
+        monkeypatch.setattr(Phrasebook, "find", lambda *_, found=phrase: [found])
+        assert trained.write(**trained.processor(ROWS[4]["article"]), style="humor")[0][0].headline == headline
 
 
 @pytest.mark.parametrize(
@@ -83,17 +93,16 @@ def test_bad_rows_are_refused(new_model, arguments, rows, cause):
 def recipe(backbone, tmp_path):
     files = {
         "rows": ROWS,
-        "support": [{**row, "supported": row["style"] == "plain"} for row in ROWS[:6]],
-        "sober": [{"article": text, "sober": text == TRAGEDY} for text in (TRAGEDY, SCIENCE) * 5],
+        "pairs": ROWS[:6],
     }
     for name, rows in files.items():
         (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     stages = [
         {"name": "all", "train": "rows.jsonl", "dev": "rows.jsonl"},
-        {"name": "support", "train": "support.jsonl", "support_rank": 2},
+        {"name": "humor", "train": "pairs.jsonl", "train_only": ["humor"]},
     ]
 
-    heads = {"sober": "sober.jsonl", "salience": "support.jsonl"}
+    heads = {"salience": "pairs.jsonl"}
 
     def run(**changes):
         settings = {"model": {"backbone": backbone}, "arguments": {"max_steps": 2}, "stages": stages}
@@ -107,7 +116,7 @@ def test_a_recipe_trains_once_and_never_reuses_other_work(recipe, tmp_path, caps
     assert recipe() == 0
     assert capsys.readouterr().out == f"{tmp_path / 'out/final'}\n"
     model = SSHGForConditionalGeneration.from_pretrained(tmp_path / "out/final")
-    assert model.config.support_rank == 2 and model.sober_head.weight.any() and model.config.has_salience
+    assert model.config.has_salience
 
     weights = tmp_path / "out/all/model.safetensors"
     written = weights.stat().st_mtime_ns
@@ -122,7 +131,7 @@ def test_a_recipe_trains_once_and_never_reuses_other_work(recipe, tmp_path, caps
     [
         ({"stage": []}, "unknown key 'stage'"),
         ({"arguments": {"epochs": 1}}, "'epochs'"),
-        ({"sober": "absent.jsonl"}, "absent.jsonl"),
+        ({"salience": "absent.jsonl"}, "absent.jsonl"),
         ({"stages": [{"name": "final", "train": "rows.jsonl"}]}, "name of its own"),
     ],
 )

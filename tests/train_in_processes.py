@@ -6,12 +6,12 @@ from pathlib import Path
 
 import torch
 from datasets import Dataset
+from hf_headlines.support_training import SupportTrainer
 from stories import ROWS, articles_with
 from transformers import TrainingArguments
 
 from hf_headlines import PORLHGTrainer, SSHGTrainer
 from hf_headlines.loading import load_model
-from hf_headlines.support_training import SupportTrainer
 
 folder, name = Path(sys.argv[1]), sys.argv[2]
 world, rank = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))

@@ -44,3 +44,9 @@ def copy_rate(headlines: Sequence[str], articles: Sequence[str]) -> float:
     """The percentage of headline words that their article has."""
     pairs = zip(headlines, (set(words_of(article)) for article in articles), strict=True)
     return 100 * fmean(word in stated for headline, stated in pairs for word in words_of(headline))
+
+
+def shared_endings(headlines: Sequence[str]) -> float:
+    """The percentage of headlines that share their last three words with another."""
+    endings = Counter(tuple(words_of(headline)[-3:]) for headline in headlines if headline)
+    return 100 * sum(count for count in endings.values() if count > 1) / max(1, endings.total())

@@ -64,8 +64,10 @@ def write_headlines(pipe: Any, rows: list[Row], styles: list[str], blanks: bool 
     ordered = sorted(rows, key=lambda row: len(row["article"]))
     for start in tqdm(range(0, len(rows), BATCH), desc="Writing", unit="batch"):
         batch = ordered[start : start + BATCH]
-        results = pipe([row["article"] for row in batch], style=styles, batch_size=BATCH, **options)
+        results = pipe.try_each([row["article"] for row in batch], style=styles, **options)
         for row, written in zip(batch, results, strict=True):
+            if isinstance(written, ValueError):  # A refusal counts as an empty headline.
+                written = [{"headline": "", "style": style, "fallback": False, "sober": False} for style in styles]
             row["written"] = [
                 {**each, "unsupported": unsupported_words(each["headline"], row["article"], ordinary[each["style"]])}
                 for each in written
@@ -96,6 +98,8 @@ def _result_measures(results: list[Row]) -> dict[str, float]:
     return {
         "with a blank %": _percent(any(blank in each.get("template", "") for blank in BLANKS) for each in results),
         "fallback %": _percent(each["fallback"] for each in results),
+        "refused %": _percent(not each["headline"] for each in results),
+        "shared ending %": overlap.shared_endings([each["headline"] for each in results if not each["fallback"]]),
         "unsupported %": _percent(each["unsupported"] for each in results),
     }
 

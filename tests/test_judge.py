@@ -1,0 +1,136 @@
+"""The judge, and what a writer does with its verdicts."""
+
+import json
+
+import pytest
+import torch
+import yaml
+from datasets import Dataset
+from stories import ROWS, STORY
+from transformers import DebertaV2Model, pipeline
+
+from hf_headlines import HeadlineJudge, JudgeTrainer
+from hf_headlines.loading import load_model
+from hf_headlines.modeling.hearing import Hearing
+from hf_headlines.modeling.modeling_judge import Verdict
+from hf_headlines_cli import main
+
+ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
+GRADED = [
+    {"article": BANK, "headline": "Bank cuts rates", "style": "plain", "grade": "G"},
+    {"article": BANK, "headline": "Bank cuts rates", "style": "humor", "grade": "W"},
+    {"article": ZOO, "headline": "Bank cuts rates", "style": "plain", "grade": "F"},
+    {"article": ZOO, "headline": "Zoo house opens opens", "style": "plain", "grade": "B"},
+]
+FLAGGED = [{"article": ZOO, "grave": False}, {"article": BANK, "grave": True}]
+LABELLED = [dict.fromkeys(("headline", "style", "grade", "grave")) | row for row in GRADED + FLAGGED]
+
+
+@torch.no_grad()
+def test_the_passes_match_stock_deberta_under_the_same_mask_and_distances(new_judge):
+    judge = new_judge()
+    judge.int8, story, question = False, [0, *range(40, 130), 2], [0, 2, 50, 51, 52, 2]
+    size, own = len(story), torch.tensor([0, 39, 40, 41, 42, 43])
+    places = torch.cat([torch.arange(size), own])
+    distances = places[:, None] - places
+    distances[size:, :size] = torch.where(own == 0, -20, 30)[:, None]
+    distances[:size, size:] = -distances[size:, :size].T
+    mask = torch.ones(1, len(places), len(places), dtype=torch.bool)
+    mask[0, :size, size:] = mask[0, size:, 0] = mask[0, size:, size - 1] = False
+
+    passes, stock = judge._merged("story", {}), DebertaV2Model.from_pretrained(judge.config.backbone)
+    words = stock.embeddings(input_ids=torch.tensor([story + question]))
+    expected = stock.encoder(words, mask, relative_pos=(passes._buckets(distances) - 64)[None]).last_hidden_state
+    found = passes.ask(passes.read([[0, 60, 2], story]), [[[0, 2, *range(60, 70), 2]], [[0, 2, 61, 2], question]])
+    torch.testing.assert_close(found[2], expected[0, size], atol=1e-4, rtol=1e-4)
+
+
+def test_it_learns_faults_styles_and_taste_and_reloads(new_judge, arguments, tmp_path):
+    judge = new_judge()
+    JudgeTrainer(judge, arguments(max_steps=80), Dataset.from_list(LABELLED)).train()
+    judge.save_pretrained(tmp_path)
+    hearing = Hearing(HeadlineJudge.from_pretrained(tmp_path))
+    true, _, false, broken = hearing.verdicts([(row["article"], row["headline"]) for row in GRADED])
+    assert true.faithfulness > 0.8 > 0.2 > false.faithfulness and broken.faithfulness > 0.8 > 0.2 > broken.soundness
+    assert true.fitness["plain"] > 0.7 > 0.3 > true.fitness["humor"]
+    assert [each["grave"] > 0.5 for each in hearing.topics([ZOO, BANK])] == [False, True]
+
+
+def test_a_recipe_trains_a_judge_which_travels_with_a_pushed_writer(new_judge, trained, tmp_path, hub):
+    (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in GRADED + FLAGGED))
+    recipe = {"architecture": "judge", "model": {"backbone": new_judge().config.backbone}, "eight_bits": "."}
+    recipe |= {"arguments": {"max_steps": 2}, "stages": [{"name": "all", "train": "rows.jsonl"}]}
+    (tmp_path / "judge.yaml").write_text(yaml.safe_dump(recipe))
+    assert main(["train", str(tmp_path / "judge.yaml"), "--output", str(tmp_path / "out")]) == 0
+    trained.config.judge = str(tmp_path / "out/final")
+    trained.push_to_hub("desk/judged")
+    pulled, pair = load_model("desk/judged"), [(ZOO, "Zoo opens house")]
+    assert pulled.config.judge != trained.config.judge
+    assert pulled.hearing().verdicts(pair) == trained.hearing().verdicts(pair)
+
+
+def test_a_row_with_no_grade_is_refused(new_judge, arguments):
+    with pytest.raises(ValueError, match="needs a 'grade'"):
+        JudgeTrainer(new_judge(), arguments(), Dataset.from_list(ROWS[:1]))
+
+
+class Scripted:
+    """Stands in for a `Hearing`, with the given doubts."""
+
+    def __init__(self, doubts=lambda _: False, fit=1.0, topic=None, where=""):
+        self.doubts, self.fit, self.topic, self.where = doubts, fit, topic, where
+
+    def verdicts(self, pairs):
+        chances = [0.1 if self.doubts(headline) else 0.9 for _, headline in pairs]
+        return [Verdict(each, each, {"plain": each, "humor": each * self.fit}) for each in chances]
+
+    def topics(self, passages):
+        names = "grave", "child", "personal"
+        return [{name: float(name == self.topic and self.where in text) for name in names} for text in passages]
+
+
+@pytest.fixture
+def judged(trained):
+    def build(model=trained, **script):
+        model.hearing = lambda *_: Scripted(**script)
+        return pipeline("stylistic-headline", model=model, processor=model.processor)
+
+    return build
+
+
+@pytest.mark.parametrize("script", [{"doubts": lambda text: text != ROWS[0]["headline"]}, {"fit": 0.01}])
+def test_a_doubted_or_unfit_joke_gives_way_to_plain(judged, script):
+    (result,) = judged(**script)(ZOO, style="humor")
+    assert (result["headline"], result["style"], result["faithfulness"]) == (ROWS[0]["headline"], "humor", 0.9)
+    assert result["fallback"] and not result["sober"]
+
+
+def test_a_doubted_plain_headline_gives_way_to_another(judged):
+    (result,) = judged(doubts=lambda text: text == ROWS[0]["headline"])(ZOO)
+    assert result["headline"] != ROWS[0]["headline"] and result["faithfulness"] == 0.9
+
+
+def test_both_models_refuse_when_everything_is_doubted(judged, trained, porlhg):
+    for model in (trained, porlhg):
+        with pytest.raises(ValueError, match="no headline that passed the checks"):
+            judged(model, doubts=lambda _: True)(ZOO)
+
+
+def test_score_reports_the_verdict(judged):
+    pipe = judged(doubts=lambda text: "shuts" in text)
+    found = [pipe.score(*each) for each in (("Zoo opens house", ZOO), ("Zoo shuts house", ZOO), ("Zoo shuts house",))]
+    assert [(each["faithfulness"], each["doubtful"]) for each in found] == [(0.9, False), (0.1, True), (None, None)]
+
+
+def test_taste_comes_from_the_whole_article(judged, trained, porlhg):
+    for model in (trained, porlhg):
+        pipe = judged(model, topic="grave", where="never walk")
+        assert pipe(f"{ZOO} " * 60 + "The keeper will never walk again.")[0]["sober"]
+        assert not pipe(f"{ZOO} {STORY} Killer whales came too.")[0]["sober"]
+
+
+@pytest.mark.parametrize("topic", ["child", "personal"])
+@pytest.mark.parametrize("sober", ["auto", False])
+def test_romance_alone_gives_way_for_a_child_or_two_people(judged, topic, sober):
+    results = judged(topic=topic)(ZOO, style=["humor", "romance"], sober=sober)
+    assert [(each["fallback"], each["sober"]) for each in results] == [(False, False), (True, False)]
