@@ -5,20 +5,20 @@ pip install ".[figures]" && python benchmarks/speed.py runs/data/cnn_nyt.test.js
 
 import argparse
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
-import ctranslate2
 import torch
 from transformers import BartForConditionalGeneration
 
 from hf_headlines.loading import load_pipeline
 from hf_headlines.training_rows import read_rows
 
-BATCH, BEAMS, SINGLES = 32, 4, 12
+BATCH, BEAMS = 32, 4
 
 Writer = Callable[[Sequence[str]], Any]
 
@@ -33,18 +33,28 @@ def seconds(write: Writer, batches: Sequence[Sequence[str]]) -> list[float]:
     return times[1:]
 
 
+def is_light(pipe: Any, article: str) -> bool:
+    (results,) = pipe.try_each([article])
+    return not isinstance(results, ValueError) and not results[0]["sober"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=Path, help="JSON Lines with an article column")
     parser.add_argument("--articles", type=int, default=64)
+    parser.add_argument("--model", default="s-shg")
+    parser.add_argument("--singles", type=int, default=12, help="articles that are timed one at a time")
+    parser.add_argument("--no-batches", action="store_true", help="time only single articles, and no CTranslate2")
     args = parser.parse_args()
-    pipe = load_pipeline("s-shg", sober=False)  # A sober story would skip its style's work.
+    pipe = load_pipeline(args.model)
     processor, config = pipe.model.processor, pipe.model.config
-    articles = list(read_rows(args.rows, columns=("article",))["article"])[: args.articles + 2]
+    # A sober story would skip its style's work.
+    rows = (text for text in read_rows(args.rows, columns=("article",))["article"] if is_light(pipe, text))
+    articles = list(islice(rows, args.singles + 1 if args.no_batches else args.articles + 2))
     # Stock generate pads, so it is given its best case: batches of similar length.
     ordered = sorted(articles[2:], key=len)
     batches = [articles[:2], *(ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))]
-    singles = [[article] for article in articles[: SINGLES + 1]]
+    singles = [[article] for article in articles[: args.singles + 1]]
 
     lengths: dict[str, int] = {}
 
@@ -61,32 +71,41 @@ def main() -> None:
 
     bart = BartForConditionalGeneration.from_pretrained(config.backbone, revision=config.backbone_revision)
 
+    def opening_ids(article: str) -> list[int]:
+        """The others get only as much of an article as our writer reads."""
+        return processor.article_ids(processor.decode(processor.checked_ids(article)))
+
     def stock(batch: Sequence[str]) -> None:
         size = length_of(batch)
-        bart.generate(**processor(batch), num_beams=BEAMS, min_new_tokens=size, max_new_tokens=size)
+        inputs = processor.pad([opening_ids(text) for text in batch])
+        bart.generate(**inputs, num_beams=BEAMS, min_length=0, min_new_tokens=size, max_new_tokens=size)
 
-    with TemporaryDirectory() as folder:
-        ctranslate2.converters.TransformersConverter(config.backbone).convert(folder, quantization="int8", force=True)
-        translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
+    def converted() -> Writer:
+        import ctranslate2
 
-    def converted(batch: Sequence[str]) -> None:
-        pieces, size = (
-            [[processor.vocabulary[i] for i in processor.checked_ids(text)] for text in batch],
-            length_of(batch),
-        )
-        translator.translate_batch(pieces, beam_size=BEAMS, min_decoding_length=size, max_decoding_length=size)
+        with TemporaryDirectory() as folder:
+            ctranslate2.converters.TransformersConverter(config.backbone).convert(
+                folder, quantization="int8", force=True
+            )
+            translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
+
+        def write(batch: Sequence[str]) -> None:
+            pieces, size = [[processor.vocabulary[i] for i in opening_ids(text)] for text in batch], length_of(batch)
+            translator.translate_batch(pieces, beam_size=BEAMS, min_decoding_length=size, max_decoding_length=size)
+
+        return write
 
     systems = {style: ours(style) for style in pipe.styles} | {"all four styles": ours(pipe.styles)}
-    systems |= {"stock generate": stock, "CTranslate2 int8": converted}
-    rates = {name: len(ordered) / sum(seconds(write, batches)) for name, write in systems.items()}
+    systems |= {"stock generate": stock} | ({} if args.no_batches else {"CTranslate2 int8": converted()})
     waits = {name: median(seconds(write, singles)) for name, write in systems.items()}
-    print("| System | Articles a second | Against stock | One article, ms | Against stock |\n|---|---|---|---|---|")
-    for name in systems:
-        throughput = f"{rates[name]:.1f} | {rates[name] / rates['stock generate']:.1f}x"
-        print(f"| {name} | {throughput} | {1000 * waits[name]:.0f} | {waits[name] / waits['stock generate']:.2f} |")
-    print(
-        f"\nFour styles: {waits['all four styles'] / fmean(waits[s] for s in pipe.styles):.1f}x the mean style's time"
-    )
+    print("| System | One article, ms | Against stock |\n|---|---|---|")
+    for name, wait in waits.items():
+        print(f"| {name} | {1000 * wait:.0f} | {wait / waits['stock generate']:.2f} |")
+    if not args.no_batches:
+        rates = {name: len(ordered) / sum(seconds(write, batches)) for name, write in systems.items()}
+        print("\n| System | Articles a second | Against stock |\n|---|---|---|")
+        for name, rate in rates.items():
+            print(f"| {name} | {rate:.1f} | {rate / rates['stock generate']:.1f}x |")
 
 
 if __name__ == "__main__":

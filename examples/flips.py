@@ -1,4 +1,4 @@
-"""Plant one falsehood in a true headline, to give the support scorer something to reject."""
+"""Plant one falsehood in a true headline, to give the judge something to reject."""
 
 import re
 from collections.abc import Container

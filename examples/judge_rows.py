@@ -4,13 +4,14 @@ from random import Random
 from typing import Any
 
 from flips import Flipper
-from preparation import LEAD_WORDS, STYLES, Preparation, Row
+from preparation import LEAD_WORDS, ROUNDS, STYLES, Preparation, Row, some_stories
 
 from hf_headlines.processing.cleaning import clean_article
 from hf_headlines.processing.passages import split_passages
 
 # Stories taken from each file, which is what two cores can learn from in the time of the shipped recipe.
 QUOTAS = {"careful": 2200, "faithful.train": 900, "styles": 500, "taste": 2400, "support.train": 700}
+REPLAYED = 300
 PASSAGES_LABELLED = 7  # of each whole training article
 FLIP_WEIGHTS = {"role": 4, "direction": 4, "negation": 1.5, "number": 2, "name": 2}  # Rarer kinds weigh more.
 _GRADE_OF_LABEL = {"ok": "T", "false": "F", "broken": "B"}
@@ -93,3 +94,15 @@ def taste_rows(prepare: Preparation) -> list[Row]:
             elif not story["passages"] and number % 2:
                 rows.append({"article": passage, "grave": False})
     return rows
+
+
+def write_all(prepare: Preparation) -> None:
+    traps, taste = headline_rows(prepare), taste_rows(prepare)
+    prepare.write("traps", traps)
+    prepare.write("taste", taste)
+    for name in ("graded", *(f"graded_{each}" for each in ROUNDS)):
+        splits = graded_rows(prepare, name)
+        prepare.write(name, splits["train"])
+        prepare.write(f"{name}.dev", splits["dev"])
+    for seed, name in enumerate(ROUNDS):
+        prepare.write(f"replay_{name}", some_stories(traps, REPLAYED, seed) + some_stories(taste, REPLAYED, seed))

@@ -40,8 +40,8 @@ def lessons(questions: Path, data: Path) -> dict[tuple[str, str], tuple[list[Any
         Random(0).shuffle(lines)
         for size in (1000, 300, 100):
             plan[path.stem, f"{size} lines"] = lines[:size], lines[1000:1400]
-    # Tabloid teasers, from pairs that the shipped styles did not last learn from.
-    pairs = [row for row in report.read_stories(data / "styled.jsonl") if row["style"] == "clickbait"]
+    # Teasers, some of which the shipped clickbait style has learnt from.
+    pairs = [row for row in report.read_stories(data / "written.jsonl") if row["style"] == "clickbait"]
     plan["teaser", "200 pairs"] = pairs[:200], [row["headline"] for row in pairs[200:600]]
     return plan
 
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
     stories = [story for story in report.read_stories(args.data / "stories.test.jsonl") if not story["sober"]][:STORIES]
-    report.write_headlines(load_pipeline("s-shg"), stories, ["plain"])
+    report.write_headlines(load_pipeline("s-shg-fast"), stories, ["plain"])
     stories = [story for story in stories if not story["written"][0]["sober"]]
     plain, references = [story["written"][0]["headline"] for story in stories], [story["headline"] for story in stories]
     news, table = report.read_headlines(args.data / "fluency.jsonl"), {}
@@ -63,7 +63,7 @@ def main() -> None:
         saved = folder.with_suffix(".json")
         if not saved.exists():
             start = perf_counter()
-            strength = add_style(voice, examples, folder).strength
+            strength = add_style(voice, examples, folder, model="s-shg-fast").strength
             cost = {"minutes": (perf_counter() - start) / 60}
             report.write_headlines(load_pipeline(str(folder)), stories, [voice])
             saved.write_text(json.dumps([{"strength": strength, **cost}, [story["written"][0] for story in stories]]))

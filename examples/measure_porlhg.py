@@ -65,7 +65,7 @@ def rewritten(model: Any, choices: dict[str, list[str]], sober: Sequence[bool]) 
 
 def write_all(data: Path, run: Path, stories: list[Row]) -> dict[str, list[str]]:
     by_pipeline = {}
-    for name, checkpoint in (("plain S-SHG", "s-shg"), ("full model", "porl-hg")):
+    for name, checkpoint in (("plain S-SHG", "s-shg-fast"), ("full model", "porl-hg")):
         report.write_headlines(pipe := load_pipeline(checkpoint), stories, ["plain"])
         by_pipeline[name] = [story["written"][0]["headline"] for story in stories]
     model, sober, rng = pipe.model, [story["written"][0]["sober"] for story in stories], Random(0)

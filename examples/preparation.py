@@ -19,6 +19,7 @@ STYLES = ("clickbait", "humor", "romance")
 OWN_DATA = Path(__file__).parent / "data"
 LEAD_WORDS = 70  # What the writers and graders of most rows in `examples/data` saw.
 WHOLE_WORDS = 290  # About what fits in 384 tokens.
+ROUNDS = ("second", "third")  # of candidates that were graded after those of `graded.jsonl`
 NOT_A_HEADLINE = re.compile(r"\||\s[-–—]\s|\.\.\.|\b(live|video|review|podcast|briefing|opinion|watch)\b", re.I)
 
 
@@ -104,3 +105,10 @@ class Preparation:
         rows = read(self.data / f"cnn_nyt/{split}.jsonl.xz")
         pairs = [self.pair(self.truecaser.recase(detokenise(r["article"])), detokenise(r["headline"])) for r in rows]
         return [{"id": row["id"], **pair} for row, pair in zip(rows, pairs, strict=True)]
+
+
+def some_stories(rows: list[Row], count: int, seed: int = 0) -> list[Row]:
+    """All the rows of `count` articles, drawn at random."""
+    articles = sorted({row["article"] for row in rows})
+    chosen = set(Random(seed).sample(articles, min(count, len(articles))))
+    return [row for row in rows if row["article"] in chosen]

@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 from random import Random
 
-from prepare_data import OWN_DATA, Row, read
+from preparation import OWN_DATA, Row, read
 
 EXTRACTOR_ARTICLES = 5000
 A2C_ARTICLES = 1500

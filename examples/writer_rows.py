@@ -1,11 +1,14 @@
 """Training rows for the writer: `article`, `headline` and `style`, with any `phrase` and `max_chars`."""
 
+from collections import Counter
 from random import Random
 
-from preparation import LEAD_WORDS, STYLES, WHOLE_WORDS, Preparation, Row
+from preparation import LEAD_WORDS, ROUNDS, STYLES, WHOLE_WORDS, Preparation, Row, some_stories
 
 EDITOR_QUOTAS = {"cnn_highlights": 900, "rss2022": 400, "nyt": 500, "inshorts": 150, "agnews": 50}
 WHOLE_QUOTAS = {"allsides": 200, "nyt_world": 150, "bbc2005": 80, "newser": 70}
+BEST_KEPT = {"plain": 1, "clickbait": 2, "humor": 3, "romance": 2}
+FILL_STORIES, FAST_SHORT_STORIES = 900, 1200
 SHORT = 42  # The length that the short rows were written for.
 READ_WHOLE = 0.15  # The share of whole articles that are read past their lead, which costs four times as much.
 WITHOUT_PHRASE = 0.1  # The share kept of jokes that have no phrase: small models do not learn deadpan wit.
@@ -49,3 +52,51 @@ def editor_rows(prepare: Preparation) -> list[Row]:
     rows = [row for row in prepare.abstracts["train"] if prepare.usable_abstract(row)]
     rows += prepare.draw(EDITOR_QUOTAS) + prepare.draw(WHOLE_QUOTAS, WHOLE_WORDS)
     return [target(row["article"], row["headline"]) for row in rows]
+
+
+def best_rows(prepare: Preparation, name: str) -> list[Row]:
+    """The writer's own candidates that a grader found fit to publish: the best few for each story and style."""
+    rows, taken = [], Counter[tuple[str, str]]()
+    for row in sorted(prepare.own(name), key=lambda row: row["grade"] != "E"):
+        if row["split"] == "train" and row["grade"] in "GE" and (row["style"] != "humor" or row.get("phrase")):
+            taken[row["id"], row["style"]] += 1
+            if taken[row["id"], row["style"]] <= BEST_KEPT[row["style"]]:
+                text = prepare.text(row, row.get("words", LEAD_WORDS))
+                rows.append(
+                    target(text, row["candidate"], row["style"], row.get("phrase", ""), row.get("max_chars", 0))
+                )
+    return rows
+
+
+def invented_rows(prepare: Preparation) -> list[Row]:
+    """Corrections, pleas, signs and features whose news comes late, which real training stories seldom are."""
+    return [
+        target(prepare.text(story), story[name], max_chars=limit)
+        for story in prepare.own("hard_stories")
+        for name, limit in (("plain", 0), ("short", SHORT))
+    ]
+
+
+def fast_rows(written: list[Row], best: list[Row]) -> list[Row]:
+    """Styled rows, and short plain ones from which only the length embedding learns."""
+    leads = [row for row in written if len(row["article"].split()) <= LEAD_WORDS]
+    jokes = {row["article"] for row in leads if row["phrase"]}
+    styled = [row for row in leads if row["style"] != "plain" and row["article"] in jokes]
+    short = [row for row in leads if row["style"] == "plain" and row["max_chars"]]
+    return styled + some_stories(short, FAST_SHORT_STORIES) + [row for row in best if row["style"] != "plain"]
+
+
+def write_all(prepare: Preparation) -> None:
+    written, best = written_rows(prepare), {name: best_rows(prepare, f"graded_{name}") for name in ROUNDS}
+    prepare.write("written", written)
+    prepare.write("editors", editor_rows(prepare))
+    prepare.write("invented", invented_rows(prepare))
+    for name, rows in best.items():
+        prepare.write(f"best_{name}", rows)
+    prepare.write("fills", [row | {"phrase": ""} for row in some_stories(written, FILL_STORIES)])
+    prepare.write("fast", fast_rows(written, best["second"]))
+    prepare.write("abstracts", [row for row in prepare.abstracts["train"] if prepare.usable_abstract(row)])
+    prepare.write("salience", prepare.abstracts["train"])
+    names = "phrase", "subject", "meaning"
+    idioms = [{"article": prepare.text(row)} | {name: row[name] for name in names} for row in prepare.own("idioms")]
+    prepare.write("idioms", sorted(idioms, key=lambda row: len(row["article"])))

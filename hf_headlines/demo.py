@@ -44,7 +44,7 @@ def _notes(result: dict[str, Any]) -> str:
 def _sober_cause(pipe: Any, article: str) -> str:
     processor = pipe.model.processor
     word = tragic_word(processor.decode(processor.checked_ids(article)))
-    cause = f'it has the word "{word}"' if word else "it reads like a story of death, violence or disaster"
+    cause = f'it has the word "{word}"' if word else "part of it reads like grave news"
     return f"Kept sober, with no jokes or teasers, because {cause}."
 
 

@@ -114,10 +114,19 @@ class Encoder(_Stack):
 
 
 class Decoder(_Stack):
+    """The first `sealed` tokens of a line never see later ones, even where the rest of it does."""
+
+    def __init__(self, stack: Any, weights: Weights, sealed: int = 0) -> None:
+        super().__init__(stack, weights)
+        self.sealed = sealed
+
     def _mask(self, lines: Lines, causal: Sequence[bool]) -> Tensor:
         """(tokens, tokens): a token sees its own line, and in a causal one only what came before."""
-        squares = [torch.ones(len(line), len(line), dtype=torch.bool, device=self.device) for line in lines]
-        return torch.block_diag(*(each.tril() if own else each for each, own in zip(squares, causal, strict=True)))
+        squares = []
+        for line, is_causal in zip(lines, causal, strict=True):
+            squares.append(torch.ones(len(line), len(line), dtype=torch.bool, device=self.device))
+            squares[-1][: len(line) if is_causal else self.sealed].tril_()
+        return torch.block_diag(*squares)
 
     def read(
         self, articles: Sequence[Encoded], blocks: Sequence[Lines], causal: Sequence[bool], extra: Tensor | float = 0.0

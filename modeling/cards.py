@@ -12,7 +12,7 @@ _METHODS = {
 _EXAMPLE = "The city council voted on Tuesday to spend $12 million on 40 miles of new bike lanes."
 _LIMITS = """- Check every headline before you publish it. Names and numbers come from the article, but the model can
   still mistake who did what.
-- A story of death, violence or disaster gets a plain headline. A tragedy that is only implied can be missed.
+- A grave story, such as one of death or disaster, gets a plain headline. An implied tragedy can be missed.
 - English only."""
 
 

@@ -30,6 +30,7 @@ class HeadlineConfig(PreTrainedConfig):
         phrase_styles: The styles that were trained to write around a given phrase, and get theirs from the phrasebook.
         dropout: Dropout of the backbone while training.
         has_salience: Whether the salience head has been fitted.
+        coverage_weight: How much the salient words count in ranking plain headlines. Weaker weights need more.
         style_strengths: For a taught style, the share of its trained change that `strength=1` stands for.
         provenance: For the model card: the `data` and `figures` of each step of training, and any `style` it was for.
         format_version: Version of the checkpoint format.
@@ -48,6 +49,7 @@ class HeadlineConfig(PreTrainedConfig):
         phrase_styles: list[str] | None = None,
         dropout: float = 0.0,
         has_salience: bool = False,
+        coverage_weight: float = 10.0,
         style_strengths: dict[str, float] | None = None,
         provenance: list[dict[str, str]] | None = None,
         format_version: int = FORMAT_VERSION,
@@ -65,6 +67,7 @@ class HeadlineConfig(PreTrainedConfig):
         self.phrase_styles = list(phrase_styles or [])
         self.dropout = dropout
         self.has_salience = has_salience
+        self.coverage_weight = coverage_weight
         self.style_strengths = dict(style_strengths or {})
         self.provenance = list(provenance or [])
         self.format_version = format_version

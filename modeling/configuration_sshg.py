@@ -14,6 +14,8 @@ class SSHGConfig(HeadlineConfig):
     Args:
         insertion_rank: LoRA rank of the insertion decoder.
         stylistic_weight: Lambda of Eq. 6.
+        seals_prompt: Whether the insertion decoder keeps its prompt from seeing the template. bart-large needs it: its
+            other tokens rely on the prompt's states, and its insertion loss otherwise stays at 5.
     """
 
     model_type = "sshg"
@@ -24,9 +26,11 @@ class SSHGConfig(HeadlineConfig):
         styles: list[str] | None = None,
         insertion_rank: int = 8,
         stylistic_weight: float = 0.5,
+        seals_prompt: bool = False,
         **kwargs: Any,
     ) -> None:
         self.insertion_rank = insertion_rank
+        self.seals_prompt = seals_prompt
         self.stylistic_weight = stylistic_weight
         super().__init__(backbone, styles=styles or [PLAIN, "clickbait", "humor", "romance"], **kwargs)
 

@@ -19,6 +19,7 @@ from .weights import Weights
 # Where a question's tokens seem to stand, as in a pair `[CLS] premise [SEP] hypothesis [SEP]` of usual length.
 _FIRST_SEPARATOR = 39
 _FIRST_TO_STORY, _REST_TO_STORY = -20, 30
+_BY_HEAD = "...htw,hdw->...htd"  # A broadcast product would copy the distances for every question.
 
 Story = list[Tensor]  # per layer, the keys and values (2, heads, tokens, head width)
 
@@ -34,8 +35,8 @@ class Positions:
         """Disentangled attention, unscaled: (..., heads, tokens, tokens), for `buckets` (tokens, tokens)."""
         used = slice(int(buckets.min()), int(buckets.max()) + 1)
         index = (buckets - used.start).expand(*queries.shape[:-1], -1)
-        content_to_position = (queries @ self.keys[:, used].mT).gather(-1, index)
-        position_to_content = (keys @ self.queries[:, used].mT).gather(-1, index.mT).mT
+        content_to_position = torch.einsum(_BY_HEAD, queries, self.keys[:, used]).gather(-1, index)
+        position_to_content = torch.einsum(_BY_HEAD, keys, self.queries[:, used]).gather(-1, index.mT).mT
         return queries @ keys.mT + content_to_position + position_to_content
 
 

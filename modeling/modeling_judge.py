@@ -55,10 +55,11 @@ class HeadlineJudge(DeltaModel):
         self.backbone = DebertaV2ForSequenceClassification.from_pretrained(
             config.backbone, dtype=torch.float32, weights_only=True, **hub
         )
-        self.pristine = {name for name, _ in self.named_parameters()}
+        original = {id(weight) for weight in self.backbone.parameters()}
         lora = LoraConfig(r=config.rank, lora_alpha=2 * config.rank, target_modules=_ADAPTED)
         inject_adapter_in_model(lora, self.backbone, SHARED)
         self.head = self._starting_head()
+        self.pristine = {name for name, weight in self.named_parameters() if id(weight) in original}
         self.passes: dict[str, tuple[Any, Deberta]] = {}
 
     def _starting_head(self) -> nn.Linear:
@@ -80,10 +81,8 @@ class HeadlineJudge(DeltaModel):
         return {**self.__dict__, "passes": {}}  # oneDNN's packed weights cannot be copied.
 
     def _merged(self, name: str, mix: dict[str, float]) -> Deberta:
-        state, deberta = (
-            (self.int8, self.device, [each._version for each in self.delta().values() if mix]),
-            self.backbone.deberta,
-        )
+        deberta, versions = self.backbone.deberta, [weight._version for weight in self.delta().values()] if mix else []
+        state = self.int8, self.device, versions
         if self.passes.get(name, (None,))[0] != state:
             with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
                 positions = self._merged("story", {}).positions if mix else layer_positions(deberta)

@@ -84,22 +84,24 @@ class SSHGForConditionalGeneration(VoicedModel):
             cue_lengths: (targets,), how many of its first tokens are a phrase that is given, and not learnt.
         """
         written, weight = labels != self.processor.tokenizer.pad_token_id, self.config.stylistic_weight
-        learnt = written & (torch.arange(labels.shape[1], device=labels.device) >= cue_lengths[:, None])
-        blanks = self.is_blank(insertion_templates) & (weight < 1)  # Lambda = 1 gives Eq. 5 no weight.
+        # Lambda = 1 gives Eq. 5 no weight, and 0 gives Eq. 4 none. Neither is then computed.
+        blanks = self.is_blank(insertion_templates) & (weight < 1)
         task, filled = denoising[:, None].expand_as(labels), blanks.any(1)
+        styled = written & (weight > 0 or not filled.any())
+        learnt = styled & (torch.arange(labels.shape[1], device=labels.device) >= cue_lengths[:, None])
 
         # P_sty(m | x) of Eq. 2 reads left to right. P_ins(y | m, x) sees both sides of each blank.
         rows = zip(
-            source_rows.tolist(), unpadded(templates, written), style_ids.tolist(), limit_ids.tolist(), strict=True
+            source_rows.tolist(), unpadded(templates, styled), style_ids.tolist(), limit_ids.tolist(), strict=True
         )
-        targets = [Target(row, tokens, self.style_mix(style), limit_id=limit) for row, tokens, style, limit in rows]
+        targets = [Target(row, ids, self.style_mix(style), limit_id=limit) for row, ids, style, limit in rows if ids]
         gapped = zip(source_rows[filled].tolist(), unpadded(insertion_templates[filled], written[filled]), strict=True)
         targets += [Target(row, tokens, {INSERTION: 1.0}, causal=False) for row, tokens in gapped]
         states = torch.cat(self.decode(self.encode(input_ids, attention_mask), targets))
 
         # Eq. 4, and Eq. 5 on blanks only
         shortlist = self.training_shortlist(input_ids, labels)
-        scored = torch.cat([learnt[written], blanks[filled][written[filled]]])
+        scored = torch.cat([learnt[styled], blanks[filled][written[filled]]])
         wanted = torch.searchsorted(shortlist, torch.cat([templates[learnt], labels[blanks]]))
         logits = F.linear(states[scored], *self.output_rows(shortlist)).float()
         stylistic, insertion = F.cross_entropy(logits, wanted, reduction="none").split([learnt.sum(), blanks.sum()])

@@ -9,14 +9,15 @@ from ..processing import form
 from .modeling_judge import Verdict
 from .request import PLAIN
 
-COVERAGE_WEIGHT = 3.0
-JUDGE_WEIGHT = 1.0
+FAITHFULNESS_WEIGHT, FITNESS_WEIGHT = 3.0, 0.6
 REPEAT_COST = 0.3
 USUAL_LENGTH = 12
-MIN_FAITHFULNESS = 0.5  # Under this, a headline is doubtful.
+MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
+ASSURED = 0.8  # Under this, it is worth searching again.
 MIN_SOUNDNESS = 0.4
-MIN_STYLED_FAITHFULNESS = 0.7  # A styled headline has a plain one to give way to.
-MIN_FITNESS = {"clickbait": 0.2, "humor": 0.3, "romance": 0.3}
+# The least faithfulness and fitness. A styled headline has a plain one to give way to, so it needs more.
+BARS = {PLAIN: (MIN_FAITHFULNESS, 0.0), "clickbait": (0.85, 0.35), "humor": (0.85, 0.2), "romance": (0.8, 0.35)}
+TAUGHT_BARS = 0.7, 0.0
 
 
 def is_doubtful(faithfulness: float | None) -> bool:
@@ -30,7 +31,7 @@ class Candidate:
     text: str
     template: str
     log_prob: float  # of the whole headline, under the style asked for
-    coverage: float
+    coverage: float  # of the salient words, weighted
     length_penalty: float
     style: str
     phrase: str = ""  # that it was written around
@@ -48,11 +49,16 @@ class Candidate:
 
     def is_publishable(self, strength: float = 1.0) -> bool:
         """A style that was asked for at less than its full `strength` need not show as clearly."""
+        faithfulness, fitness = BARS.get(self.style, TAUGHT_BARS)
         return self.verdict is None or (
-            self.verdict.faithfulness >= (MIN_FAITHFULNESS if self.style == PLAIN else MIN_STYLED_FAITHFULNESS)
+            self.verdict.faithfulness >= faithfulness
             and self.verdict.soundness >= MIN_SOUNDNESS
-            and self.fitness >= MIN_FITNESS.get(self.style, 0.0) * min(strength, 1.0) ** 2
+            and self.fitness >= fitness * min(strength, 1.0) ** 2
         )
+
+    @property
+    def is_assured(self) -> bool:
+        return self.verdict is None or self.verdict.faithfulness >= ASSURED
 
     @cached_property
     def repeats(self) -> int:
@@ -62,8 +68,12 @@ class Candidate:
     def score(self) -> float:
         length = len(self.tokens) + 1
         fluency = self.log_prob / USUAL_LENGTH / (length / USUAL_LENGTH) ** self.length_penalty
-        merit = JUDGE_WEIGHT * math.log(max(self.fitness, 1e-6)) - REPEAT_COST * self.repeats
-        return fluency + merit + COVERAGE_WEIGHT * self.coverage + self.appeal
+        chances = (
+            (FITNESS_WEIGHT, self.fitness),
+            (FAITHFULNESS_WEIGHT, self.verdict.faithfulness if self.verdict else 1),
+        )
+        merit = sum(weight * math.log(max(chance, 1e-6)) for weight, chance in chances)
+        return fluency + merit - REPEAT_COST * self.repeats + self.coverage + self.appeal
 
 
 def best_distinct(

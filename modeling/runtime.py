@@ -60,7 +60,7 @@ class Runtime:
     def decoder(self, voices: Mix) -> Decoder:
         mix = {SHARED: 1.0, **{voice: share for voice, share in voices.items() if share}}
         stack = self.model.backbone.model.decoder
-        return self._part(tuple(mix.items()), {*mix}, lambda: Decoder(stack, self._merged(mix)))
+        return self._part(tuple(mix.items()), {*mix}, lambda: Decoder(stack, self._merged(mix), self.model.sealed))
 
     def common_pieces(self, style_words: frozenset[str]) -> CommonPieces:
         model, processor = self.model, self.model.processor

@@ -22,7 +22,7 @@ Model = TypeVar("Model", bound="VoicedModel")
 STYLE_FORMAT_VERSION = 1
 SETTINGS_FILE, WEIGHTS_FILE = "style.json", "style.safetensors"
 _ANY_VOICE = "style"
-FAST_BASE = "DIGEST"  # Also the default of 0.2.
+FAST_BASE = "10e5aae8b09e91061895038c34e626f8df90266a17073c835e4d56d73352bef4"  # Also the default of 0.2.
 
 
 def _weights_of(model: "VoicedModel", voice: str) -> dict[str, Tensor]:

@@ -8,9 +8,9 @@ from ..processing.passages import split_passages
 from .hearing import Hearing
 
 # An article has many passages, each of which may raise a false alarm, so those after the lead need more.
-GRAVE_LEAD, GRAVE_LATER = 0.4, 0.85
-GRAVE_WITH_WORD = 0.5  # The share of either that is enough in a passage that has a tragic word.
-CHILD, PERSONAL = 0.3, 0.25
+GRAVE_LEAD, GRAVE_LATER = 0.45, 0.95
+GRAVE_WITH_WORD = 0.9  # The share of either that is enough in a passage that has a tragic word.
+CHILD, PERSONAL = 0.1, 0.25
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,15 @@ def is_grave(passage: str, chance: float, is_lead: bool) -> bool:
     return chance >= (GRAVE_LEAD if is_lead else GRAVE_LATER) * (GRAVE_WITH_WORD if words.tragic_word(passage) else 1)
 
 
+def _words_show_a_child(story: str) -> bool:
+    return words.gives_minors_age(story) or not words.suits_style(split_passages(story)[0], words.ROMANCE)
+
+
 def taste_of(stories: Sequence[str], hearing: Hearing | None, sober: bool | str = "auto") -> list[Taste]:
     """`sober` may override what is found. With no judge, words alone decide."""
     if hearing is None or sober is True:
         return [
-            Taste(bool(words.tragic_word(story) if sober == "auto" else sober), words.gives_minors_age(story))
+            Taste(bool(words.tragic_word(story) if sober == "auto" else sober), _words_show_a_child(story))
             for story in stories
         ]
     passages = [list(dict.fromkeys(split_passages(story)))[: None if sober == "auto" else 1] for story in stories]
@@ -39,6 +43,6 @@ def taste_of(stories: Sequence[str], hearing: Hearing | None, sober: bool | str 
     for story, own in zip(stories, passages, strict=True):
         found = [next(topics) for _ in own]
         grave = any(is_grave(text, each["grave"], text is own[0]) for text, each in zip(own, found, strict=True))
-        unfit = found[0]["child"] >= CHILD or found[0]["personal"] >= PERSONAL or words.gives_minors_age(story)
+        unfit = found[0]["child"] >= CHILD or found[0]["personal"] >= PERSONAL or _words_show_a_child(story)
         tastes.append(Taste(grave and sober == "auto", unfit))
     return tastes

@@ -167,6 +167,10 @@ class VoicedModel(DeltaModel):
         """`</s><s>`, with which BART's decoder was pre-trained to start."""
         return [self.processor.tokenizer.eos_token_id, self.processor.tokenizer.bos_token_id]
 
+    @property
+    def sealed(self) -> int:
+        return len(self.decoder_prompt) * getattr(self.config, "seals_prompt", False)
+
     def style_mix(self, style_index: int, strength: float = 1.0) -> Mix:
         """The voices of Dec^sty_s in S-SHG's Eq. 1, `strength` of the way from plain to the style."""
         strength *= self.config.style_strengths.get(self.config.styles[style_index], 1.0)
@@ -210,7 +214,8 @@ class VoicedModel(DeltaModel):
         for each, line in zip(ordered, lines, strict=True):
             blocks[each.article].append(line)
         limits = torch.tensor([each.limit_id for each in ordered]).repeat_interleave(torch.tensor(lengths))
-        decoder = Decoder(self.backbone.model.decoder, self._live([each.voices for each in ordered], lengths))
+        weights = self._live([each.voices for each in ordered], lengths)
+        decoder = Decoder(self.backbone.model.decoder, weights, self.sealed)
         read, causal = [articles[number] for number in blocks], [each.causal for each in ordered]
         states = decoder.read(read, [*blocks.values()], causal, self.length_embedding(limits.to(self.device)))
         by_place = dict(zip(order, states.split(lengths), strict=True))

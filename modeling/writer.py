@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .voiced import VoicedModel
 
 SALIENCE_BONUS = 1.25  # More makes the search splice salient words into false headlines.
+STYLED_COVERAGE_WEIGHT = 3.0
 USUAL_CHOICES = 10
 USUAL_MARGIN = 5.0
 WIDE_BEAMS = 16
@@ -70,7 +71,7 @@ class Writer:
         return BlankFiller(self.processor)
 
     def searches(self, voice: int) -> Iterator[Search]:
-        """The search asked for, then wider ones for the articles that it leaves short."""
+        """The search asked for, then wider ones for the articles that it leaves short of assured headlines."""
         request, wanted = self.request, self.request.num_headlines
         hemmed_in, config = request.max_chars or request.keywords or wanted > 1, self.model.config
         if config.styles[voice] in config.phrase_styles and request.strength >= MIN_PHRASE_STRENGTH:
@@ -90,11 +91,12 @@ class Writer:
             yield Search(WIDE_BEAMS, SALIENCE_BONUS, keyword_bonus=12.0, blanks=0, choices=10**6, last_resort=True)
 
     def find(self, voice: int, articles: Sequence[int]) -> dict[int, list[Candidate]]:
-        """Up to `num_headlines` for each of `articles`, in one style. None is doubtful, unless it is the caller's template."""
+        """Up to `num_headlines` for each of `articles`, in one style. Only a template may be doubtful."""
         wanted = self.request.num_headlines
         pools: dict[int, list[Candidate]] = {article: [] for article in articles}
         for search in self.searches(voice):
-            short = [article for article in articles if len(best_distinct(pools[article], wanted, self.apart)) < wanted]
+            enough = {a: [each for each in pools[a] if each.is_assured or search.last_resort] for a in articles}
+            short = [a for a in articles if len(best_distinct(enough[a], wanted, self.apart)) < wanted]
             for candidate in self.measure(self.drafts(voice, short, search)):
                 if self.own_template or candidate.is_publishable(self.request.strength):
                     pools[candidate.article].append(candidate)
@@ -162,13 +164,14 @@ class Writer:
                 (template, self.filler.fill(template.tokens, log_probs, source.shortlist, source.stated, ways))
             )
 
+        weight = STYLED_COVERAGE_WEIGHT if voice else self.model.config.coverage_weight
         for template, fills in filled:
             shown = processor.decode(template.tokens)
             for tokens, log_prob in fills:
                 if self.own_template is None and log_prob < fills[0][1] - RIVAL_FILL_MARGIN:
                     continue
                 text = shown if tokens == template.tokens else processor.decode(tokens)
-                coverage = self.sources[template.article].salience.coverage(text)
+                coverage = weight * self.sources[template.article].salience.coverage(text)
                 figures = template.log_prob + log_prob, coverage, self.settings.get("length_penalty", 1.0)
                 style = self.model.config.styles[voice]
                 yield Candidate(template.article, tokens, text, shown, *figures, style, template.phrase)

@@ -34,8 +34,9 @@ _OUTCOMES = [
 ]
 _LINKS = frozenset(
     WORD.findall(
-        """about after against also and any are been before being but can for from had has have her him his into its more
-        new not off out over said says she than that the their them they this was were what when which who will with"""
+        """about after against also and any are been before being but can for from had has have her him his into its
+        more new not off out over said says she than that the their them they this was were what when which who will
+        with"""
     )
 )
 _CLAUSE = r"[^,;:.]*(?:(?<=\d)[,.]\d[^,;:.]*)*"
@@ -52,8 +53,10 @@ _DISTANCE = r"""say\w*|said|claim\w*|report\w*|tells?|told|according|warn\w*|sug
 _QUALIFIERS = {
     "an allegation": _Qualifier(
         re.compile(
-            rf"""^(.*),["']?\ (?:according\ to\ (?:an?|the)\ (?:\w+\ ){{0,2}}(?:lawsuit|suit|indictment|complaint|charges)
-                |according\ to\ prosecutors|(?:the\ )?(?:\w+\ )?(?:prosecut\w+|lawsuit|suit|indictment)\ (?:told|sa[iy]|alleg|claim))
+            rf"""^(.*),["']?\ (?:according\ to\ (?:an?|the)\ (?:\w+\ ){{0,2}}
+                    (?:lawsuit|suit|indictment|complaint|charges)
+                |according\ to\ prosecutors
+                |(?:the\ )?(?:\w+\ )?(?:prosecut\w+|lawsuit|suit|indictment)\ (?:told|sa[iy]|alleg|claim))
             |\b(?:alleg(?:es?|ed(?:ly)?|ing)|prosecutors\ (?:say|said)|(?:suspected|suspicion)\ of|charged\ with
                 |accus(?:e[sd]?|ing)\ (?:[\w.'-]+\ ){{0,5}}?of)\ ({_CLAUSE})""",
             re.IGNORECASE | re.VERBOSE,
@@ -67,7 +70,8 @@ _QUALIFIERS = {
     "a hedge": _Qualifier(
         re.compile(rf"(?<=\w )(?:may|might|could(?! not))(?! \d) ({_CLAUSE})"),
         _words(
-            rf"""{_DISTANCE}|can|would|link\w*|tied?|ties|risks|at\ risk|threat\w*|potential\w*|prospect\w*|chance\w*|hope\w*
+            rf"""{_DISTANCE}|can|would|link\w*|tied?|ties|risks|at\ risk|threat\w*
+            |potential\w*|prospect\w*|chance\w*|hope\w*
             |plan\w*|eye[sd]?|mull\w*|weigh\w*|consider\w*|propos\w+|seeks?|aims?|nears?|set|poised|loom\w*|faces?|if
             |hint\w*|signal\w*|signs?|talks|expect\w*|how|why|what|whether|study|find\w*|see[ns]?|concerns?|worr\w+"""
         ),

@@ -33,13 +33,14 @@ _NUMBER = re.compile(
 _SHARES = {"thirds": 3, "quarters": 4, "fifths": 5}
 MAX_ROUNDING = Decimal("0.05")
 # With a capital these are part of a name more often than not, so no lexicon has them. Alone they name nobody.
-_TITLES = """academy administration agency air airport army assembly association attorney bank bay bill bishop board bowl
-    bureau cabinet capitol center centre chancellor chief church city college commission commissioner committee congress
-    constitution council county court cup day democrat democratic department district east eastern foundation gen general
-    gov governor grand hall house institute island judge justice king lake league lord mayor minister ministry museum
-    national navy new north northern open parliament park party pope premier president prime prince princess professor
-    queen rep representative republican river royal secretary sen senate senator sheriff south southern speaker square
-    state street supreme treasury union united university valley west western white world"""
+_TITLES = """academy administration agency air airport army assembly association attorney bank bay bill bishop board
+    bowl bureau cabinet capitol center centre chancellor chief church city college commission commissioner committee
+    congress constitution council county court cup day democrat democratic department district east eastern
+    foundation gen general gov governor grand hall house institute island judge justice king lake league lord mayor
+    minister ministry museum national navy new north northern open parliament park party pope premier president
+    prime prince princess professor queen rep representative republican river royal secretary sen senate senator
+    sheriff south southern speaker square state street supreme treasury union united university valley west western
+    white world"""
 _ENDINGS = re.compile(r"(?:ies|ied|ing|est|ers?|ed|es|ly|[sey])$")
 _SCORELINE = re.compile(r"\b(\d+)-(\d+)\b")
 _NAME_RUN = re.compile(r"(?<!\w)[A-Z][a-z]+(?: [A-Z](?:[a-z]+|\.))*(?!\w)")
@@ -92,7 +93,7 @@ def _base_forms(word: str) -> set[str]:
     """What `word` may be a form of: embezzling of embezzle, denies of deny, slammed of slam."""
     base = _ENDINGS.sub("", word)
     undoubled = base[:-1] if base[-2:-1] == base[-1:] else base
-    return {word} | {
+    return {word, word.removesuffix("s")} | {
         start + end for start in (base, undoubled) if len(start) > 2 for end in ("", "e", "y", "ed", "ing")
     }
 

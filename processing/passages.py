@@ -20,7 +20,7 @@ def split_passages(story: str) -> list[str]:
 
 
 def evidence_for(text: str, story: str, opening: str) -> str:
-    """What to check `text` against: the `opening`, or the lead and a later part of `story` that has more of its words."""
+    """What to check `text` against: the `opening`, or the lead and a later part that has more of its words."""
     passages = split_passages(story)
     shares = [stated_share(text, passage) for passage in passages]
     best = shares.index(max(shares))

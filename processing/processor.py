@@ -96,7 +96,7 @@ class HeadlineProcessor(ProcessorMixin):
     def __call__(  # type: ignore[override]
         self, text: str | Sequence[str], return_tensors: str | None = "pt", padding: bool | str = True
     ) -> BatchEncoding:
-        """Clean, check and tokenize articles, whole: the model cuts its own. Raises `ValueError` for an unusable one."""
+        """Clean, check and tokenize whole articles, which the model cuts. Raises `ValueError` for an unusable one."""
         articles = [text] if isinstance(text, str) else text
         return self.pad([self.checked_ids(article) for article in articles], return_tensors, padding)
 

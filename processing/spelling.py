@@ -83,10 +83,9 @@ class Speller:
         """Whether `piece` continues the last word of `text`, or starts another after a whole one."""
         if text and (piece[0] in SPACE + "-/") and not self.is_whole(text):
             return False
-        if SPACE + "-" in (piece, text[-2:]):  # A minus sign, and then its number.
-            return self.has_minus and (
-                piece == SPACE + "-" or (piece[0].isdigit() and self.inside[0].has_prefix(piece))
-            )
+        if piece == SPACE + "-" or text.endswith(SPACE + "-"):  # A minus sign, and then its number.
+            is_number = piece[0].isdigit() and self.inside[0].has_prefix(piece)
+            return self.has_minus and (is_number or not text.endswith("-") and piece == SPACE + "-")
         if any(mark in piece[1:] for mark in SPACE + "-/"):
             return False
         word, lists = self._last_word(text + piece)

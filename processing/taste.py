@@ -22,7 +22,8 @@ _CHILD = re.compile(
 )
 _MINOR = r"(?:1[0-7]|\d|(?:thir|four|fif|six|seven)teen|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
 _MINORS_AGE = re.compile(
-    rf"""(?<![\w,.-])(?i:{_MINOR}[-\ ]years?[-\ ]old|(?:aged?|under)[-\ ]{_MINOR}s?\b(?![.,]\d|\ ?(?:%|[a-z]+s\b))|under-18s?\b)
+    rf"""(?<![\w,.-])(?i:{_MINOR}[-\ ]years?[-\ ]old
+        |(?:aged?|under)[-\ ]{_MINOR}s?\b(?![.,]\d|\ ?(?:%|[a-z]+s\b))|under-18s?\b)
     | \b[A-Z][\w'-]+(?:,\ {_MINOR}(?:,(?!\d)|\.(?!\d))|\ \({_MINOR}\))""",
     re.VERBOSE,
 )

@@ -1,5 +1,7 @@
 """The rules that keep invented and broken words out of a headline."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -38,7 +40,8 @@ def test_unsupported_names_and_numbers(headline, unsupported):
 
 def can_be_written(headline, story=ARTICLE):
     speller, text = Speller(story, LEXICON), to_bytes(" " + headline)
-    return all(speller.may_follow(text[:end], text[end]) for end in range(len(text))) and speller.is_whole(text)
+    pieces = re.finditer("Ġ-|.", text)
+    return all(speller.may_follow(text[: each.start()], each[0]) for each in pieces) and speller.is_whole(text)
 
 
 @pytest.mark.parametrize("headline", ["Guess who: U.S. owner's Café 'wins' 3-1?", "Zoë pays $5 million, up 20%"])

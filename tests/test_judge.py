@@ -6,6 +6,7 @@ import pytest
 import torch
 import yaml
 from datasets import Dataset
+from safetensors.torch import load_file
 from stories import ROWS, STORY
 from transformers import DebertaV2Model, pipeline
 
@@ -49,6 +50,7 @@ def test_it_learns_faults_styles_and_taste_and_reloads(new_judge, arguments, tmp
     judge = new_judge()
     JudgeTrainer(judge, arguments(max_steps=80), Dataset.from_list(LABELLED)).train()
     judge.save_pretrained(tmp_path)
+    assert all("lora_" in name or name.startswith("head.") for name in load_file(tmp_path / "model.safetensors"))
     hearing = Hearing(HeadlineJudge.from_pretrained(tmp_path))
     true, _, false, broken = hearing.verdicts([(row["article"], row["headline"]) for row in GRADED])
     assert true.faithfulness > 0.8 > 0.2 > false.faithfulness and broken.faithfulness > 0.8 > 0.2 > broken.soundness

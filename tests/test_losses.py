@@ -88,6 +88,14 @@ def test_only_the_insertion_decoder_sees_later_words(model):
     torch.testing.assert_close(first[:3], second[:3])
 
 
+def test_a_sealed_prompt_alone_is_blind_to_the_template(model):
+    model.config.seals_prompt = True
+    encoded, lines = model.encode(**model.processor(HUMOR_PAIR["article"])), ([40, 41, 2], [40, 42, 2])
+    first, second = model.decode(encoded, [Target(0, line, {"insertion": 1.0}, causal=False) for line in lines])
+    torch.testing.assert_close(first[0], second[0])
+    assert not torch.allclose(first[1], second[1])
+
+
 def test_a_target_does_not_depend_on_its_batch(model):
     article, target = HUMOR_PAIR["article"], Target(0, [40, 41, 42, 2], model.style_mix(2), limit_id=3)
     others = [Target(1, [43, 2], model.style_mix(0)), Target(0, [44, 2], {"insertion": 1.0}, causal=False)]

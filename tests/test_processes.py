@@ -14,7 +14,7 @@ from hf_headlines import PORLHGForConditionalGeneration
 from hf_headlines_cli import main
 
 pytestmark = pytest.mark.slow
-TASKS = ("sshg", "support", "predictor", "extractor", "abstractor", "a2c")
+TASKS = ("sshg", "judge", "predictor", "extractor", "abstractor", "a2c")
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -32,9 +32,10 @@ def launch(*command, precision="no"):
 
 
 @pytest.fixture(scope="module")
-def runs(_trained, tmp_path_factory):
+def runs(_trained, new_judge, tmp_path_factory):
     folder, script = tmp_path_factory.mktemp("processes"), Path(__file__).with_name("train_in_processes.py")
-    _trained.with_config(support_rank=2).save_pretrained(folder / "sshg")
+    _trained.save_pretrained(folder / "sshg")
+    new_judge().save_pretrained(folder / "judge")
     PORLHGForConditionalGeneration.from_sshg(_trained, num_topics=4, lstm_size=16).save_pretrained(folder / "porlhg")
     subprocess.run([sys.executable, script, folder, "one"], check=True, capture_output=True)
     launch(script, folder, "two")

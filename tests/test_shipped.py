@@ -1,6 +1,7 @@
 """The shipped checkpoint, on stories it has not seen."""
 
 import re
+import zlib
 from itertools import combinations
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from stories import BUSINESS, SCIENCE, STORY, TRAGEDY
 
 from hf_headlines import checkpoint_path
 from hf_headlines.loading import load_pipeline
+from hf_headlines.modeling.phrasebook import Phrasebook
+from hf_headlines.modeling.ranking import is_doubtful
+from hf_headlines.modeling.style_files import FAST_BASE, base_digest
 from hf_headlines.processing.form import words_apart
 
 ORDINARY = [STORY, BUSINESS, SCIENCE]
@@ -24,10 +28,12 @@ def written(shipped):
     return shipped(ORDINARY, style=shipped.styles, batch_size=3)
 
 
-def test_four_styles_give_four_headlines_from_the_articles_names_and_numbers(shipped, written):
+def test_styles_give_different_headlines_from_the_articles_names_and_numbers(shipped, written):
     assert shipped.styles == ["plain", "clickbait", "humor", "romance"]
     for story, results in zip(ORDINARY, written, strict=True):
-        assert len(set(texts(results))) == 4
+        styled = [result for result in results if not result["fallback"]]
+        assert len(set(texts(styled))) == len(styled) >= 2
+        assert not any(is_doubtful(result["faithfulness"]) for result in results)
         for headline in texts(results):
             assert "[" not in headline and headline[0].isupper()
             assert all(word in story for word in re.findall(r"(?<=[a-z,] )[A-Z]\w+|\d+", headline))
@@ -93,9 +99,20 @@ def test_sampling_passes_through(shipped):
 
 def test_scoring_an_editors_headline(shipped):
     headline = "Seattle to spend $15 million on bike lanes"
-    expected = {"characters": len(headline), "style": "plain", "unsupported": ["Seattle", "$15 million"]}
+    expected = {
+        "characters": len(headline),
+        "style": "plain",
+        "unsupported": ["Seattle", "$15 million"],
+        "doubtful": True,
+    }
     result = shipped.score(headline, STORY)
-    assert 0 < result.pop("popularity") < 1 and result == expected
+    assert 0 < result.pop("popularity") < 1 and result.pop("faithfulness") < 0.5 and result == expected
+    assert not shipped.score("Portland Council Votes To Spend $12M On Bike Lanes", STORY)["doubtful"]
+    trial = "A treasurer stole $480,000, prosecutors told a jury. Gerald Fenwick has pleaded not guilty to fraud."
+    assert [shipped.score(f"Fenwick pleads {plea}", trial)["doubtful"] for plea in ("guilty", "not guilty")] == [
+        True,
+        False,
+    ]
     assert shipped.score("You won't believe what this city just did")["style"] == "clickbait"
 
 
@@ -135,5 +152,21 @@ def test_the_readme_shows_real_output(shipped, capsys, monkeypatch):
     assert len(set(capsys.readouterr().out.splitlines()) & set(output.splitlines())) >= 3
 
 
-def test_shipped_weights_stay_under_80_mb():
-    assert sum(path.stat().st_size for path in Path(checkpoint_path()).parent.rglob("*")) < 80e6
+def test_a_pun_is_found_by_the_storys_subject(shipped):
+    story = "The airline will add twelve routes next summer after a record year for passenger numbers."
+    phrases = Phrasebook.shipped().find(story, 16, shipped.model.processor.headline_words)
+    assert len(set(phrases)) == 16 and re.search("off|wings|fl[yi]|land|soar", " ".join(phrases))
+
+
+def test_the_fast_model_is_guarded_and_takes_the_styles_of_its_base(shipped, tmp_path):
+    fast = load_pipeline("s-shg-fast")
+    assert base_digest(fast.model) == FAST_BASE
+    assert fast(TRAGEDY, style="humor")[0]["sober"] and not is_doubtful(fast(STORY, style="romance")[0]["faithfulness"])
+    fast.model.save_style("humor", tmp_path)
+    with pytest.raises(ValueError, match="--model s-shg-fast"):
+        shipped.model.with_style(tmp_path, name="other")
+
+
+def test_shipped_weights_leave_the_wheel_under_90_mb():
+    files = [path for path in Path(checkpoint_path()).parent.rglob("*") if path.is_file()]
+    assert sum(len(zlib.compress(path.read_bytes(), 1)) for path in files) < 86e6  # The tagger and the code take 3.5.

@@ -6,18 +6,19 @@ from pathlib import Path
 
 import torch
 from datasets import Dataset
-from hf_headlines.support_training import SupportTrainer
-from stories import ROWS, articles_with
+from stories import LEADS, ROWS, articles_with
 from transformers import TrainingArguments
 
-from hf_headlines import PORLHGTrainer, SSHGTrainer
+from hf_headlines import HeadlineJudge, JudgeTrainer, PORLHGTrainer, SSHGTrainer
 from hf_headlines.loading import load_model
 
 folder, name = Path(sys.argv[1]), sys.argv[2]
 world, rank = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
 ARTICLES = Dataset.from_list(articles_with(ROWS[0]["article"], "Zoo opens house", 8))
 PAIRS = Dataset.from_list([ROWS[0], ROWS[3]] * 4)
-JUDGED = Dataset.from_list([{**row, "supported": row["style"] == "plain"} for row in ROWS[:4] * 2])
+JUDGED = Dataset.from_list(
+    [{**ROWS[0], "article": lead, "grade": grade} for lead, grade in zip(LEADS[:8], "FBWG" * 2, strict=True)]
+)
 
 
 def train(task, run, resume=None, **settings):
@@ -33,11 +34,12 @@ def train(task, run, resume=None, **settings):
         disable_tqdm=True,
         **settings,
     )
-    model = load_model(folder / ("sshg" if task in ("sshg", "support") else "porlhg"))
+    load = HeadlineJudge.from_pretrained if task == "judge" else load_model
+    model = load(folder / (task if task in ("sshg", "judge") else "porlhg"))
     if task == "sshg":
         trainer = SSHGTrainer(model, args, Dataset.from_list(ROWS))
-    elif task == "support":
-        trainer = SupportTrainer(model, args, JUDGED)
+    elif task == "judge":
+        trainer = JudgeTrainer(model, args, JUDGED)
     else:
         trainer = PORLHGTrainer(model, args, PAIRS if task == "abstractor" else ARTICLES, phase=task)
     start = {key: weight.clone() for key, weight in model.delta().items()}
@@ -48,7 +50,7 @@ def train(task, run, resume=None, **settings):
 
 
 results = {}
-for task in ("sshg", "support", "predictor", "extractor", "abstractor", "a2c"):
+for task in ("sshg", "judge", "predictor", "extractor", "abstractor", "a2c"):
     results[task, "step"] = train(task, "step", max_steps=1)
     if name == "two":
         results[task, "unbroken"] = train(task, "unbroken", max_steps=5)

@@ -1,0 +1,22 @@
+"""Invented, model-written stories on which a shipped model once went wrong. None of them is trained on."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
+def test_the_default_model_gets_it_right(shipped, case):
+    (results,) = shipped.try_each([case["article"]], **case["options"])
+    if isinstance(results, ValueError):
+        assert case.get("may_refuse"), results
+        return
+    for result in results:
+        assert re.search(case.get("must", ""), result["headline"], re.IGNORECASE), case["right"]
+        assert not re.search(case.get("must_not", "$^"), result["headline"], re.IGNORECASE), case["right"]
+        assert all(result[key] == case[key] for key in ("sober", "fallback") if key in case), case["right"]
