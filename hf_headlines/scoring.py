@@ -15,7 +15,6 @@ from .modeling.modeling_porlhg import PORLHGForConditionalGeneration
 from .modeling.popularity import PopularityPredictor, word_vectors
 from .modeling.ranking import is_doubtful
 from .modeling.reading import Reader
-from .modeling.request import PLAIN
 from .modeling.voiced import ONE_CALLER_AT_A_TIME, VoicedModel
 from .processing.claims import Claims
 from .processing.cleaning import clean_article, normalise_characters, sentence_case
@@ -24,7 +23,6 @@ from .processing.passages import evidence_for
 from .processing.words import WORD
 
 MAX_HEADLINE_CHARACTERS = 500
-PLAIN_HEAD_START = 2.0  # In nats: most headlines are plain.
 
 
 @cache
@@ -61,13 +59,14 @@ def score_headline(model: VoicedModel, headline: str, article: str | None = None
         raise ValueError(f"The headline has {len(headline):,} characters, over the limit of {MAX_HEADLINE_CHARACTERS}.")
     processor, text = model.processor, " ".join(normalise_characters(headline).split())
     cased = sentence_case(text, processor.lexicon)
-    story = cased if article is None else clean_article(article, processor.lexicon)
+    # With no article the model is shown only the names. Plain would win by copying the whole headline.
+    names = sorted({word for word in WORD.findall(cased) if word.lower() not in processor.lexicon})
+    story = " ".join([*names, "in the news."]) if article is None else clean_article(article, processor.lexicon)
 
     with ONE_CALLER_AT_A_TIME:
         reader, tokens = Reader(model, [story], [cased]), processor.pieces([" " + cased])[0]
         fits = {
             style: reader.log_likelihoods([(0, tokens)], model.style_mix(index))[0]
-            + PLAIN_HEAD_START * (style == PLAIN)
             for index, style in enumerate(model.config.styles)
         }
         popularity = _popularity(model, cased, tokens)

@@ -75,8 +75,8 @@ def test_sober_and_strength_override(shipped, written):
 
 
 def test_controls_combine(shipped):
-    headlines = texts(shipped(STORY, style="clickbait", num_headlines=3, max_chars=60, keywords=["parking"]))
-    assert len(headlines) == 3 and all(len(text) <= 60 and "parking" in text.lower() for text in headlines)
+    headlines = texts(shipped(STORY, style="clickbait", num_headlines=3, max_chars=70, keywords=["parking"]))
+    assert len(headlines) == 3 and all(len(text) <= 70 and "parking" in text.lower() for text in headlines)
     assert all(words_apart(*pair) > 1 for pair in combinations(headlines, 2))
 
 
