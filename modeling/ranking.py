@@ -10,6 +10,8 @@ from .modeling_judge import Verdict
 from .request import PLAIN
 
 FAITHFULNESS_WEIGHT, FITNESS_WEIGHT = 3.0, 0.6
+CONTRAST_WEIGHT = 0.1
+CONTRAST_CAP = 20.0  # Past a point, "unlike a plain headline" only means "unlike the story".
 REPEAT_COST = 0.3
 USUAL_LENGTH = 12
 MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
@@ -36,6 +38,7 @@ class Candidate:
     style: str
     phrase: str = ""  # that it was written around
     verdict: Verdict | None = None  # where the model has a judge
+    contrast: float | None = None  # in a style that the judge does not know: how much likelier it is than in plain
     appeal: float = 0.0  # PORL-HG's weighted popularity
 
     @property
@@ -44,15 +47,17 @@ class Candidate:
 
     @property
     def fitness(self) -> float:
-        """In a taught style, which the judge does not know, it is enough to be sound."""
-        return self.verdict.fitness.get(self.style, self.verdict.soundness) if self.verdict else 1.0
+        """The judge takes a taught style's dialect for broken English, so there only its faithfulness counts."""
+        return self.verdict.fitness.get(self.style, 1.0) if self.verdict else 1.0
 
     def is_publishable(self, strength: float = 1.0) -> bool:
         """A style that was asked for at less than its full `strength` need not show as clearly."""
+        if self.contrast is not None and self.contrast <= 0:  # Plain would as soon write it.
+            return False
         faithfulness, fitness = BARS.get(self.style, TAUGHT_BARS)
         return self.verdict is None or (
             self.verdict.faithfulness >= faithfulness
-            and self.verdict.soundness >= MIN_SOUNDNESS
+            and (self.verdict.soundness >= MIN_SOUNDNESS or self.style not in BARS)
             and self.fitness >= fitness * min(strength, 1.0) ** 2
         )
 
@@ -73,6 +78,7 @@ class Candidate:
             (FAITHFULNESS_WEIGHT, self.verdict.faithfulness if self.verdict else 1),
         )
         merit = sum(weight * math.log(max(chance, 1e-6)) for weight, chance in chances)
+        merit += CONTRAST_WEIGHT * min(self.contrast or 0.0, CONTRAST_CAP)
         return fluency + merit - REPEAT_COST * self.repeats + self.coverage + self.appeal
 
 

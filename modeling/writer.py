@@ -18,7 +18,7 @@ from .filling import BlankFiller
 from .hearing import Hearing
 from .lengths import limit_id
 from .phrasebook import Phrasebook
-from .ranking import Candidate, best_distinct
+from .ranking import BARS, Candidate, best_distinct
 from .reading import Line, Reader, Source
 from .request import Request
 from .search import BeamSearch, Sampling
@@ -190,13 +190,19 @@ class Writer:
         )
 
     def measure(self, candidates: list[Candidate]) -> list[Candidate]:
-        """Add `verdict` and `appeal`."""
+        """Add `verdict`, `contrast` and `appeal`."""
         if self.add_appeal:
             self.add_appeal(candidates)
         if self.hearing:
             pairs = [(self.sources[each.article].premise, each.text) for each in candidates]
             for each, verdict in zip(candidates, self.hearing.verdicts(pairs), strict=True):
                 each.verdict = verdict
+        taught = [each for each in candidates if each.style not in BARS]
+        in_plain = self.reader.log_likelihoods(
+            _lines(taught), self.model.style_mix(0), limit_id(self.request.max_chars)
+        )
+        for each, log_prob in zip(taught, in_plain, strict=True):
+            each.contrast = each.log_prob - log_prob
         return candidates
 
 

@@ -14,6 +14,7 @@ from hf_headlines import HeadlineJudge, JudgeTrainer
 from hf_headlines.loading import load_model
 from hf_headlines.modeling.hearing import Hearing
 from hf_headlines.modeling.modeling_judge import Verdict
+from hf_headlines.modeling.ranking import Candidate
 from hf_headlines_cli import main
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
@@ -136,3 +137,13 @@ def test_taste_comes_from_the_whole_article(judged, trained, porlhg):
 def test_romance_alone_gives_way_for_a_child_or_two_people(judged, topic, sober):
     results = judged(topic=topic)(ZOO, style=["humor", "romance"], sober=sober)
     assert [(each["fallback"], each["sober"]) for each in results] == [(False, False), (True, False)]
+
+
+def test_a_taught_style_must_be_true_and_unlike_plain_but_may_be_dialect():
+    def candidate(style, faithfulness, contrast):
+        verdict = Verdict(faithfulness, 0.1, {"plain": 0.1})
+        return Candidate(0, [40], "Zoo be opening", "", -1.0, 0.0, 0.5, style, verdict=verdict, contrast=contrast)
+
+    cases = ("pirate", 0.9, 15.0), ("pirate", 0.5, 15.0), ("pirate", 0.9, -1.0), ("plain", 0.9, None)
+    assert [candidate(*case).is_publishable() for case in cases] == [True, False, False, False]
+    assert candidate("pirate", 0.9, 15.0).score > candidate("pirate", 0.9, 2.0).score
