@@ -46,10 +46,14 @@ def rewrite(
 
 
 def sentence_order(texts: Sequence[str], chances: Sequence[float], keywords: Sequence[str] = ()) -> list[int]:
-    """The sentences long enough to rewrite: by `keywords` held, then by standing alone, then by the extractor."""
+    """The sentences long enough to rewrite that hold the most `keywords`: by standing alone, then by the extractor.
+
+    A keyword forced into a sentence that lacks it makes nonsense.
+    """
     held = [sum(form.contains_phrase(text, keyword) for keyword in keywords) for text in texts]
     usable = [place for place, text in enumerate(texts) if len(text.split()) >= LEAST_WORDS]
-    return sorted(usable, key=lambda place: (-held[place], bool(_REFERS_BACK.match(texts[place])), -chances[place]))
+    usable = [place for place in usable if held[place] == max(held[other] for other in usable)]
+    return sorted(usable, key=lambda place: (bool(_REFERS_BACK.match(texts[place])), -chances[place]))
 
 
 def rewrite_best_sentences(

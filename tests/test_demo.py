@@ -46,10 +46,10 @@ def write(page, article):
 
 
 def test_every_style_with_its_length_and_the_controls(page, shipped):
-    page.get_by_label("Keywords").fill("parking")
+    page.get_by_label("Keywords").fill("council")
     page.get_by_label("number input for Most characters").fill("80")
     write(page, STORY)
-    for result in shipped(STORY, style=shipped.styles, keywords=["parking"], max_chars=80):
+    for result in shipped(STORY, style=shipped.styles, keywords=["council"], max_chars=80):
         expect(box(page, result["style"])).to_have_value(result["headline"])
         assert box(page, f"About {result['style']}").input_value().startswith(f"{len(result['headline'])} characters")
     assert "Chosen sentence: The city council" in box(page, "About popular (PORL-HG)").input_value()

@@ -131,6 +131,11 @@ def test_porlhg_writes_for_any_shape_of_article(popular, article):
     assert result["headline"] and result["sentence"] in article and 0 < result["popularity"] < 1
 
 
+def test_porlhg_forces_no_keyword_into_a_sentence_that_lacks_it(popular):
+    (results,) = popular.try_each([STORY], keywords=["parking"], max_chars=80)
+    assert isinstance(results, ValueError) or "parking" in results[0]["sentence"]
+
+
 def test_porlhg_has_the_same_controls_and_guards(popular, shipped):
     results = popular(STORY, num_headlines=3, max_chars=60, keywords=["Portland"])
     assert len(set(texts(results))) == 3 and all(len(text) <= 60 and "Portland" in text for text in texts(results))
