@@ -58,7 +58,7 @@ def rewritten(model: Any, choices: dict[str, list[str]], sober: Sequence[bool]) 
     todo, done = sorted({pair for sentences in choices.values() for pair in zip(sentences, sober, strict=True)}), {}
     for start in range(0, len(todo), report.BATCH):
         batch = todo[start : start + report.BATCH]
-        found = rewrite(model, [text for text, _ in batch], Request(), [flag for _, flag in batch])
+        found = rewrite(model, [text for text, _ in batch], Request(), [flag for _, flag in batch], model.hearing())
         done |= {pair: own[0].text if own else "" for pair, own in zip(batch, found, strict=True)}
     return {name: [done[pair] for pair in zip(own, sober, strict=True)] for name, own in choices.items()}
 

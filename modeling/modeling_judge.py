@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoTokenizer, DebertaV2ForSequenceClassification
 
+from .batching import runs_of
 from .configuration import SHIPPED
 from .configuration_judge import JudgeConfig
 from .deberta import Deberta, Story, layer_positions
@@ -101,10 +102,9 @@ class HeadlineJudge(DeltaModel):
     def read(self, texts: Sequence[str]) -> list[Story]:
         start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         rows = [[start, *ids, end] for ids in self._pieces(texts, self.config.max_story_tokens)]
-        step = max(1, TOKENS_AT_ONCE * len(rows) // max(1, sum(map(len, rows))))
         with torch.autocast(self.device.type, enabled=False):
             reader = self._merged("story", {})
-            return [story for first in range(0, len(rows), step) for story in reader.read(rows[first : first + step])]
+            return [story for run in runs_of([*map(len, rows)], TOKENS_AT_ONCE) for story in reader.read(rows[run])]
 
     def _logits(self, states: Tensor) -> tuple[Tensor, ...]:
         """Of `FAULTS`, of being fit in each style if sound, and of `TOPICS`."""
@@ -114,9 +114,8 @@ class HeadlineJudge(DeltaModel):
     @torch.no_grad()
     def _answers(self, stories: Sequence[Story], texts: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
         questions, asker = [self._questions(own) for own in texts], self._merged("question", {SHARED: 1.0})
-        step = max(1, TOKENS_AT_ONCE * len(stories) // sum(len(ids) for own in questions for ids in own))
-        parts = [asker.ask(stories[at : at + step], questions[at : at + step]) for at in range(0, len(stories), step)]
-        return self._logits(torch.cat(parts))
+        runs = runs_of([sum(map(len, own)) for own in questions], TOKENS_AT_ONCE)
+        return self._logits(torch.cat([asker.ask(stories[run], questions[run]) for run in runs]))
 
     def verdicts(self, stories: Sequence[Story], headlines: Sequence[Sequence[str]]) -> list[Verdict]:
         """One for each of each story's `headlines`, in order."""

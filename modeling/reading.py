@@ -103,11 +103,8 @@ class Reader:
             tokens = [token for _, search in searches for token in search.last_tokens()]
             encoded, counts = [self.sources[number].encoded for number in rows], [*rows.values()]
             states = decoder.step(encoded, counts, tokens, parents, past, extra)
-            log_probs, parents, first_row = (
-                dict(zip(rows, self._log_probs([*rows], states, counts), strict=True)),
-                [],
-                0,
-            )
+            log_probs = dict(zip(rows, self._log_probs([*rows], states, counts), strict=True))
+            parents, first_row = [], 0
             for number, search in searches:
                 own, log_probs[number] = log_probs[number].tensor_split([len(search.alive)])
                 parents += [first_row + row for row in search.advance(own)]

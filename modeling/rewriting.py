@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..processing import form
 from ..processing.passages import evidence_for
+from .hearing import Hearing
 from .ranking import Candidate, best_distinct
 from .reading import Reader
 from .request import PLAIN, Headline, Request
@@ -32,6 +33,7 @@ def rewrite(
     sentences: Sequence[str],
     request: Request,
     sober: Sequence[bool],
+    hearing: Hearing | None,
     premises: Sequence[str] = (),
 ) -> list[list[Candidate]]:
     """abs(s): each sentence's best headlines. A sober story's are not ranked by popularity."""
@@ -42,7 +44,7 @@ def rewrite(
                 each.appeal = model.config.popularity_rank_weight * model.popularity([each.text])[0]
 
     reader = Reader(model, sentences, request.keywords, premises)
-    return list(Writer(reader, request, model.hearing(), add_appeal).find(0, range(len(sentences))).values())
+    return list(Writer(reader, request, hearing, add_appeal).find(0, range(len(sentences))).values())
 
 
 def sentence_order(texts: Sequence[str], chances: Sequence[float], keywords: Sequence[str] = ()) -> list[int]:
@@ -61,10 +63,11 @@ def rewrite_best_sentences(
 ) -> list[list[Headline] | ValueError]:
     processor, wanted = model.processor, request.num_headlines
     stories = [" ".join(processor.batch_decode(sentences)) for sentences in articles]
-    sober = [taste.sober for taste in taste_of(stories, model.hearing(), request.sober)]
     articles = [sentences[: processor.max_sentences] for sentences in articles]
     texts = [processor.batch_decode(sentences) for sentences in articles]
     openings = processor.batch_decode([processor.article_ids(story) for story in stories])
+    hearing = model.hearing(openings)
+    sober = [taste.sober for taste in taste_of(stories, hearing, request.sober)]
 
     queues = []
     for sentences, own, opening in zip(articles, texts, openings, strict=True):
@@ -76,7 +79,9 @@ def rewrite_best_sentences(
     for attempt in range(SENTENCES_TRIED + 1):
         short = [a for a, queue in enumerate(queues) if len(sound[a]) < wanted and attempt < len(queue)]
         premises = [evidence_for(queues[a][attempt], stories[a], openings[a]) for a in short]
-        rewrites = rewrite(model, [queues[a][attempt] for a in short], request, [sober[a] for a in short], premises)
+        rewrites = rewrite(
+            model, [queues[a][attempt] for a in short], request, [sober[a] for a in short], hearing, premises
+        )
         for article, found in zip(short, rewrites, strict=True):
             origins[article] += [(each, queues[article][attempt]) for each in found]
             sound[article] = best_distinct(found, wanted, 2, sound[article])

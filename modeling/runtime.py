@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import torch
 
 from .bart import Decoder, Encoded, Encoder
+from .batching import runs_of
 from .shortlist import CommonPieces
 from .voices import SHARED, Mix, owner, reads_article
 from .weights import MergedWeights
@@ -80,7 +81,6 @@ class Runtime:
         """z = Enc(x), for token ids with no padding."""
         if not rows:
             return []
-        step = max(1, TOKENS_AT_ONCE * len(rows) // sum(map(len, rows)))
         with torch.autocast(self.model.device.type, enabled=False):
             encoder = self.encoder
-            return [each for start in range(0, len(rows), step) for each in encoder(rows[start : start + step])]
+            return [each for run in runs_of([*map(len, rows)], TOKENS_AT_ONCE) for each in encoder(rows[run])]

@@ -16,6 +16,7 @@ from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from ..processing.processor import HeadlineProcessor
 from .bart import Decoder, Encoded, Encoder
+from .batching import runs_of
 from .configuration import HeadlineConfig
 from .delta import DeltaModel
 from .hearing import Hearing
@@ -243,10 +244,9 @@ class VoicedModel(DeltaModel):
         if attention_mask is None:
             attention_mask = input_ids != self.processor.tokenizer.pad_token_id
         rows = unpadded(input_ids, attention_mask)
-        read = sum(min(len(ids), self.processor.max_article_tokens) for ids in rows)
-        step = max(1, TOKENS_HELD * len(rows) // max(1, read))
+        runs = runs_of([min(len(ids), self.processor.max_article_tokens) for ids in rows], TOKENS_HELD)
         with ONE_CALLER_AT_A_TIME, torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-            return [each for at in range(0, len(rows), step) for each in self.attempt(rows[at : at + step], request)]
+            return [each for run in runs for each in self.attempt(rows[run], request)]
 
     def write(self, input_ids: Tensor, attention_mask: Tensor | None = None, **options: Any) -> list[list[Headline]]:
         """Each article's headlines, style by style and best first. `options` are the pipeline's."""
