@@ -17,26 +17,51 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}\n")
 
 
+class _Help(argparse.RawDescriptionHelpFormatter):
+    def _get_help_string(self, action: argparse.Action) -> str:
+        shown = action.option_strings and action.default not in (None, False, argparse.SUPPRESS)
+        return f"{action.help}{' (default: %(default)s)' * bool(shown)}"
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="hf-headlines", description="Write news headlines in a chosen style.")
+    parser = _Parser(
+        prog="hf-headlines",
+        description="Write news headlines in a chosen style.",
+        epilog="example: hf-headlines generate story.txt --style humor",
+    )
     parser.add_argument("--version", action="version", version=version("hf-headlines"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
-    model = _Parser(add_help=False)
-    model.add_argument(
-        "--model", default="s-shg", help="a folder, a Hub id, or a shipped model: s-shg, s-shg-fast or porl-hg"
-    )
+
+    def command(name: str, parents: list[_Parser], summary: str, *examples: str) -> argparse.ArgumentParser:
+        epilog = "\n  ".join(["examples:", *(f"hf-headlines {name} {example}" for example in examples)])
+        return commands.add_parser(
+            name, parents=parents, help=summary, description=summary, epilog=epilog, formatter_class=_Help
+        )
+
+    device = _Parser(add_help=False)
+    device.add_argument("--device", help="such as cpu, cuda or mps (default: a GPU if there is one)")
+    model = _Parser(add_help=False, parents=[device])
+    model.add_argument("--model", default="s-shg", help="a folder, a Hub id, s-shg, s-shg-fast or porl-hg")
     writing = _Parser(add_help=False, parents=[model])
     writing.add_argument("--load-style", action="append", metavar="STYLE", help="a style's folder or Hub id")
     printing = _Parser(add_help=False, parents=[writing])
     printing.add_argument("--json", action="store_true", help="print the whole result as JSON")
 
-    generate = commands.add_parser("generate", parents=[printing], help="write headlines for an article or a table")
+    generate = command(
+        "generate",
+        [printing],
+        "write headlines for an article or a table",
+        "story.txt --style humor --max-chars 60",
+        "archive.xlsx --column article --output headlines.csv",
+    )
     generate.add_argument("file", nargs="?", default="-", help="a text file, a table, or - for standard input")
-    generate.add_argument("--style", action="append", help="plain, clickbait, humor or romance; may be repeated")
-    generate.add_argument("-n", "--num-headlines", type=int, help="headlines per style")
-    generate.add_argument("--max-chars", type=int, help="the longest headline allowed")
+    generate.add_argument(
+        "--style", action="append", help="plain (default), clickbait, humor, romance or your own; repeatable"
+    )
+    generate.add_argument("-n", "--num-headlines", type=int, default=1, help="headlines per style")
+    generate.add_argument("--max-chars", type=int, help="the longest headline allowed (default: no limit)")
     generate.add_argument("--keyword", dest="keywords", action="append", help="must appear; may be repeated")
-    generate.add_argument("--strength", type=float, help="0 is plain, 1 is the trained style")
+    generate.add_argument("--strength", type=float, default=1.0, help="0 is plain, 1 is the trained style")
     generate.add_argument("--template", help='your own wording, such as "Why [noun] matters"')
     generate.add_argument(
         "--sober", type=str.lower, choices=("auto", "true", "false"), default="auto", help="treat the story as tragic"
@@ -45,39 +70,53 @@ def _parser() -> argparse.ArgumentParser:
     generate.add_argument("--output", type=Path, help="the table to write: .csv, .tsv or .jsonl")
     generate.add_argument("--sheet", help="the Excel sheet, if several have that column")
 
-    score = commands.add_parser("score", parents=[printing], help="check your own headline")
-    score.add_argument("headline")
+    score = command("score", [printing], "check your own headline", '"Council backs bike lanes" --article story.txt')
+    score.add_argument("headline", help="in any letter case")
     score.add_argument("--article", help="a text file, or - for standard input")
 
-    add_style = commands.add_parser("add-style", parents=[model], help="teach the model a style from examples")
-    add_style.add_argument("name")
+    add_style = command(
+        "add-style", [model], "teach the model a style from examples", "house examples.txt --output house"
+    )
+    add_style.add_argument("name", help="what to call the style")
     add_style.add_argument("examples", type=Path, help="a text file of sentences, or a table with article and headline")
     add_style.add_argument("--output", type=Path, required=True, help="a new folder for the checkpoint")
     add_style.add_argument("--articles", type=Path, help="articles to practise on: one a line, or a table's 'article'")
 
-    train = commands.add_parser("train", help="run or resume a training recipe")
-    train.add_argument("recipe", type=Path, help="a YAML file such as examples/s-shg.yaml")
+    train = command(
+        "train", [device], "run or resume a training recipe", "examples/recipes/s-shg.yaml --data runs/data"
+    )
+    train.add_argument("recipe", type=Path, help="a YAML file such as examples/recipes/s-shg.yaml")
     train.add_argument("--data", type=Path, help="folder of the files it names (default: the recipe's)")
     train.add_argument("--output", type=Path, help="folder for checkpoints (default: runs/RECIPE)")
 
-    evaluate = commands.add_parser("evaluate", parents=[printing], help="measure a model on articles and headlines")
+    evaluate = command(
+        "evaluate",
+        [printing],
+        "measure a model on articles and headlines",
+        "test.jsonl --style plain --style humor --limit 200",
+    )
     evaluate.add_argument("rows", type=Path, help="JSON Lines with article and headline, or a file from --save")
     evaluate.add_argument("--style", action="append", help="default plain; may be repeated")
     evaluate.add_argument("--limit", type=int, help="use only the first rows")
     evaluate.add_argument("--no-blanks", action="store_true", help="suppress blanks, so that stage two is not used")
     evaluate.add_argument("--save", type=Path, help="keep the rows and their new headlines in this file")
     evaluate.add_argument("--judge-train", type=Path, action="append", help="headline and style rows, for judges")
-    evaluate.add_argument("--judge-model", default="distilbert/distilbert-base-uncased")
+    evaluate.add_argument("--judge-model", default="distilbert/distilbert-base-uncased", help="the style judge's start")
     evaluate.add_argument("--fluency-train", type=Path, help="headline rows, for the perplexity model")
-    evaluate.add_argument("--fluency-model", default="distilbert/distilgpt2")
+    evaluate.add_argument("--fluency-model", default="distilbert/distilgpt2", help="the perplexity model's start")
 
-    push = commands.add_parser("push", help="upload a checkpoint, or one of its styles, to the Hub")
+    push = command(
+        "push",
+        [],
+        "upload a checkpoint, or one of its styles, to the Hub",
+        "house your-name/house-headlines --style house",
+    )
     push.add_argument("model", help="the checkpoint's folder")
     push.add_argument("repo_id", help="such as your-name/house-headlines")
     push.add_argument("--style", help="upload only this style")
     push.add_argument("--public", action="store_true", help="make the repository public (default: private)")
 
-    demo = commands.add_parser("demo", parents=[writing], help="open the editor's page on this machine")
+    demo = command("demo", [writing], "open the editor's page on this machine", "--port 8080")
     demo.add_argument("--port", type=int, help="default: the first free one from 7860")
     demo.add_argument("--no-browser", action="store_true", help="only print the address")
     return parser
@@ -86,7 +125,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     try:
-        from hf_headlines.commands import run
+        from hf_headlines.app.commands import run
 
         return run(args)
     except KeyboardInterrupt:

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 setup(
     name="hf-headlines",
@@ -10,17 +10,22 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=["hf_headlines", "hf_headlines.evaluation", "hf_headlines.modeling", "hf_headlines.processing"],
+    packages=[
+        *find_packages(include=["hf_headlines", "hf_headlines.*"], exclude=["*.modeling*", "*.processing"]),
+        *(f"hf_headlines.{name}" for name in find_packages(include=["modeling*", "processing"])),
+    ],
     py_modules=["hf_headlines_cli"],
     package_dir={"hf_headlines.modeling": "modeling", "hf_headlines.processing": "processing"},
     package_data={
-        "hf_headlines": ["py.typed", "leads.txt", "checkpoints/*/*"],
+        "hf_headlines": ["py.typed", "checkpoints/*/*"],
+        "hf_headlines.training": ["leads.txt"],
         "hf_headlines.processing": ["tagger/*"],
     },
     install_requires=[
         "accelerate>=1.16",
         "charset-normalizer>=3.4",
         "datasets>=5.2",
+        "fsspec",
         "ftfy>=6.3",
         "huggingface-hub>=2.8",
         "openpyxl>=3.1",
@@ -42,7 +47,17 @@ setup(
     extras_require={
         "demo": ["gradio>=6"],
         "figures": ["ctranslate2", "matplotlib", "rank-bm25"],
-        "dev": ["build", "gradio>=6", "hypothesis", "mypy", "playwright", "pytest", "ruff", "types-PyYAML"],
+        "dev": [
+            "build",
+            "gradio>=6",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "playwright",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+        ],
     },
     entry_points={"console_scripts": ["hf-headlines = hf_headlines_cli:main"]},
 )

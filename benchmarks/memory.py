@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hf_headlines.archive import BATCH
+from hf_headlines.app.table_job import BATCH
 
 
 def main() -> None:

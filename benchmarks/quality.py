@@ -6,8 +6,8 @@ python benchmarks/quality.py runs/data/cnn_nyt.test.jsonl
 import argparse
 from pathlib import Path
 
-from hf_headlines.evaluation import overlap, report
-from hf_headlines.loading import load_pipeline
+from hf_headlines.evaluation import metrics, report
+from hf_headlines.pipeline import load_pipeline
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
             processor, pipe.model.int8 = pipe.model.processor, False
             processor.headline_words = processor.opening_words = processor.lexicon
         report.write_headlines(pipe, rows, ["plain"])
-        scores = overlap.rouge([row["written"][0]["headline"] for row in rows], [row["headline"] for row in rows])
+        scores = metrics.rouge([row["written"][0]["headline"] for row in rows], [row["headline"] for row in rows])
         print(name, {measure: round(score, 2) for measure, score in scores.items()})
 
 

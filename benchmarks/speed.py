@@ -15,8 +15,8 @@ from typing import Any
 import torch
 from transformers import BartForConditionalGeneration
 
-from hf_headlines.loading import load_pipeline
-from hf_headlines.training_rows import read_rows
+from hf_headlines.data.rows import read_rows
+from hf_headlines.pipeline import load_pipeline
 
 BATCH, BEAMS = 32, 4
 
@@ -62,7 +62,7 @@ def main() -> None:
         def write(batch: Sequence[str]) -> None:
             for article, results in zip(batch, pipe(list(batch), style=style, batch_size=BATCH), strict=True):
                 if style == "plain":
-                    lengths[article] = len(processor.pieces([" " + results[0]["headline"]])[0]) + 2  # <s> and </s>
+                    lengths[article] = len(processor.token_ids([" " + results[0]["headline"]])[0]) + 2  # <s> and </s>
 
         return write
 
@@ -73,7 +73,7 @@ def main() -> None:
 
     def opening_ids(article: str) -> list[int]:
         """The others get only as much of an article as our writer reads."""
-        return processor.article_ids(processor.decode(processor.checked_ids(article)))
+        return processor.article_ids(processor.decode(processor(article)["input_ids"][0]))
 
     def stock(batch: Sequence[str]) -> None:
         size = length_of(batch)
@@ -90,8 +90,8 @@ def main() -> None:
             translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
 
         def write(batch: Sequence[str]) -> None:
-            pieces, size = [[processor.vocabulary[i] for i in opening_ids(text)] for text in batch], length_of(batch)
-            translator.translate_batch(pieces, beam_size=BEAMS, min_decoding_length=size, max_decoding_length=size)
+            tokens, size = [[processor.vocabulary[i] for i in opening_ids(text)] for text in batch], length_of(batch)
+            translator.translate_batch(tokens, beam_size=BEAMS, min_decoding_length=size, max_decoding_length=size)
 
         return write
 

@@ -1,6 +1,6 @@
 """Teach a style from a file of sentences, and write in it.
 
-python examples/new_style.py pirate examples/data/pirate.txt runs/pirate [MODEL [ARTICLES]]
+python examples/new_style.py pirate examples/reproduce/data/pirate.txt runs/pirate [MODEL [ARTICLES]]
 """
 
 import sys

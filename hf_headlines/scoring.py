@@ -11,16 +11,17 @@ from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from .loading import checkpoint_path
 from .modeling.configuration_porlhg import SIGNALS, PORLHGConfig
+from .modeling.generation.decoding import ArticleBatch
+from .modeling.generation.reranking import is_doubtful
+from .modeling.layers.adapters import style_weights
+from .modeling.layers.popularity import PopularityPredictor, word_vectors
+from .modeling.modeling_base import GENERATION_LOCK, HeadlinePreTrainedModel
 from .modeling.modeling_porlhg import PORLHGForConditionalGeneration
-from .modeling.popularity import PopularityPredictor, word_vectors
-from .modeling.ranking import is_doubtful
-from .modeling.reading import Reader
-from .modeling.voiced import ONE_CALLER_AT_A_TIME, VoicedModel
 from .processing.claims import Claims
 from .processing.cleaning import clean_article, normalise_characters, sentence_case
 from .processing.grounding import unsupported_words
 from .processing.passages import evidence_for
-from .processing.words import WORD
+from .processing.text import WORD
 
 MAX_HEADLINE_CHARACTERS = 500
 
@@ -40,7 +41,7 @@ def _shipped_predictor(**hub: Any) -> tuple[PopularityPredictor, nn.Embedding, i
     return predictor.eval(), embeddings, SIGNALS.index(config.signal)
 
 
-def _popularity(model: VoicedModel, headline: str, tokens: list[int]) -> float | None:
+def _popularity(model: HeadlinePreTrainedModel, headline: str, tokens: list[int]) -> float | None:
     if isinstance(model, PORLHGForConditionalGeneration):
         return model.popularity([headline])[0]
     if not model.config.backbone.startswith("facebook/bart-"):  # These share the predictor's vocabulary.
@@ -51,7 +52,7 @@ def _popularity(model: VoicedModel, headline: str, tokens: list[int]) -> float |
 
 
 @torch.no_grad()
-def score_headline(model: VoicedModel, headline: str, article: str | None = None) -> dict[str, Any]:
+def score_headline(model: HeadlinePreTrainedModel, headline: str, article: str | None = None) -> dict[str, Any]:
     """`characters`, the likeliest `style`, `popularity` and, with an article, what speaks against it."""
     if not isinstance(headline, str) or not WORD.search(headline):
         raise ValueError("The headline is empty.")
@@ -63,15 +64,18 @@ def score_headline(model: VoicedModel, headline: str, article: str | None = None
     names = sorted({word for word in WORD.findall(cased) if word.lower() not in processor.lexicon})
     story = " ".join([*names, "in the news."]) if article is None else clean_article(article, processor.lexicon)
 
-    with ONE_CALLER_AT_A_TIME:
-        reader, tokens = Reader(model, [story], [cased]), processor.pieces([" " + cased])[0]
+    with GENERATION_LOCK:
+        batch, tokens = ArticleBatch(model, [story], [cased]), processor.token_ids([cased])[0]
         fits = {
-            style: reader.log_likelihoods([(0, tokens)], model.style_mix(index))[0]
+            style: batch.log_likelihoods([(0, tokens)], style_weights(model.config, index))[0]
             for index, style in enumerate(model.config.styles)
         }
         popularity = _popularity(model, cased, tokens)
-        premise, hearing = evidence_for(cased, story, reader.sources[0].text), article is not None and model.hearing()
-        faithfulness = hearing.verdicts([(premise, cased)])[0].faithfulness if hearing else None
+        premise, judge = (
+            evidence_for(cased, story, batch.sources[0].text),
+            article is not None and model.judge_session(),
+        )
+        faithfulness = judge.verdicts([(premise, cased)])[0].faithfulness if judge else None
     # The whole article counts here, not only the opening that the model reads.
     whole = None if article is None else normalise_characters(article)
     unsupported = unsupported_words(cased if text.islower() else text, whole, processor.lexicon) if whole else []

@@ -1,37 +1,26 @@
 """Configuration of the judge."""
 
-from typing import Any
+from dataclasses import field
 
-from transformers import PreTrainedConfig
-
-from .configuration import FORMAT_VERSION, check_format
+from .configuration import PLAIN, DeltaConfig
 
 
-class JudgeConfig(PreTrainedConfig):
-    """
+class JudgeConfig(DeltaConfig):
+    """The settings of `HeadlineJudge`. Takes the arguments of `DeltaConfig`, with a DeBERTa-v3 entailment backbone.
+
     Args:
-        backbone, backbone_revision: The DeBERTa-v3 entailment model that the judge is a delta over, and its commit.
         rank: LoRA rank.
         styles: The styles in which it can say whether a headline is fit to publish.
         max_story_tokens: How much of a story a headline is checked against.
+
+    Example:
+        >>> JudgeConfig(rank=8, styles=["plain", "house"]).backbone
+        'cross-encoder/nli-deberta-v3-base'
     """
 
     model_type = "headline-judge"
 
-    def __init__(
-        self,
-        backbone: str = "cross-encoder/nli-deberta-v3-base",
-        backbone_revision: str | None = None,
-        rank: int = 24,
-        styles: list[str] | None = None,
-        max_story_tokens: int = 400,
-        provenance: list[dict[str, str]] | None = None,
-        format_version: int = FORMAT_VERSION,
-        **kwargs: Any,
-    ) -> None:
-        check_format(format_version)
-        self.backbone, self.backbone_revision = str(backbone), backbone_revision
-        self.rank, self.max_story_tokens, self.format_version = rank, max_story_tokens, format_version
-        self.styles = list(styles or ["plain", "clickbait", "humor", "romance"])
-        self.provenance = list(provenance or [])
-        super().__init__(**kwargs)
+    backbone: str = "cross-encoder/nli-deberta-v3-base"
+    rank: int = 24
+    styles: list[str] = field(default_factory=lambda: [PLAIN, "clickbait", "humor", "romance"])
+    max_story_tokens: int = 400

@@ -1,67 +1,60 @@
 """The judge: whether a headline is true to its story and fit to publish, and whether a story can bear a style."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
-from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoTokenizer, DebertaV2ForSequenceClassification
 
-from .batching import runs_of
-from .configuration import SHIPPED
+from ..processing.text import batches_of
+from .configuration import SHIPPED, SHIPPED_FOLDER
 from .configuration_judge import JudgeConfig
-from .deberta import Deberta, Story, layer_positions
-from .delta import DeltaModel
-from .voices import SHARED
-from .weights import LiveWeights, MergedWeights
+from .engine.merged import ENCODER, MergedWeights
+from .generation.judging import Verdict
+from .layers.adapters import SHARED, AdapterWeights, LiveWeights, add_lora
+from .layers.deberta import Deberta, Story, layer_positions
+from .modeling_delta import DeltaModel, load_backbone, pin_backbone
 
 FAULTS = ("false", "broken", "sound")
 TOPICS = ("grave", "child", "personal")
 TASTE_QUESTION = "Someone died or suffered."
 MAX_QUESTION_TOKENS = 64
-TOKENS_AT_ONCE = 1024
+TOKENS_PER_BATCH = 1024
 _ADAPTED = r".*encoder\.layer\..*\.(query_proj|key_proj|value_proj|dense)"
-_SHIPPED_FOLDER = Path(__file__).parents[1] / "checkpoints" / "judge"
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Probabilities for one headline."""
-
-    faithfulness: float  # that it says nothing false
-    soundness: float  # that it is neither false nor broken
-    fitness: dict[str, float]  # that it is sound, and an editor would publish it in each style
 
 
 class HeadlineJudge(DeltaModel):
     """A LoRA adapter and a head on an entailment model. It shares no weight with a writer.
 
     The adapter works on the questions alone, so a story is read the same way whatever the judge has learnt.
+
+    Args:
+        config: A `JudgeConfig`, which starts an untrained judge. `from_pretrained` loads a trained one.
+
+    Example:
+        >>> (verdict,) = judge.verdicts(judge.read([article]), [["Bank cuts its rates"]])
+        >>> 0 < verdict.faithfulness < 1
+        True
     """
 
     config_class = JudgeConfig
     config: JudgeConfig
-    accepts_loss_kwargs = False
 
-    def __init__(self, config: JudgeConfig, **hub: Any) -> None:
+    def __init__(self, config: JudgeConfig, hub: dict[str, Any] | None = None) -> None:
         super().__init__(config)
-        self.post_init()  # Before any module exists: it must not initialise the backbone's weights again.
-        hub["revision"] = config.backbone_revision or "main"
-        self.tokenizer = AutoTokenizer.from_pretrained(config.backbone, trust_remote_code=False, **hub)
-        self.backbone = DebertaV2ForSequenceClassification.from_pretrained(
-            config.backbone, dtype=torch.float32, weights_only=True, **hub
+        if hub is None:
+            pin_backbone(config)
+        hub = hub or {}
+        self.backbone = load_backbone(DebertaV2ForSequenceClassification, config, **hub)
+        revision = config.backbone_revision
+        self.tokenizer = AutoTokenizer.from_pretrained(
+            config.backbone, revision=revision, trust_remote_code=False, **hub
         )
-        original = {id(weight) for weight in self.backbone.parameters()}
-        lora = LoraConfig(r=config.rank, lora_alpha=2 * config.rank, target_modules=_ADAPTED)
-        inject_adapter_in_model(lora, self.backbone, SHARED)
+        self._freeze_backbone(lambda: add_lora(self.backbone, [(SHARED, _ADAPTED, config.rank)]))
         self.head = self._starting_head()
-        self.pristine = {name for name, weight in self.named_parameters() if id(weight) in original}
-        self.passes: dict[str, tuple[Any, Deberta]] = {}
 
     def _starting_head(self) -> nn.Linear:
         """Sound starts as entailment, and so does grave, of `TASTE_QUESTION`."""
@@ -72,39 +65,46 @@ class HeadlineJudge(DeltaModel):
         return head
 
     @classmethod
-    def build(cls, name: str, config: Any, hub: dict[str, Any], where: dict[str, Any], **_: Any) -> "HeadlineJudge":
-        return cls(config, **hub)
+    def _build(cls, config: Any, folder_options: dict[str, Any], dtype: Any, **hub: Any) -> Self:
+        return cls(config, hub)
 
-    def may_halve(self, name: str) -> bool:
+    def _may_halve(self, name: str) -> bool:
         return ".layer." in name
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "passes": {}}  # oneDNN's packed weights cannot be copied.
+    def _merged(self, shares: AdapterWeights) -> Deberta:
+        deberta, weights = self.backbone.deberta, MergedWeights(shares, self.int8, torch.float32)
+        self.parts.refresh(self, self.int8)
+        positions = self.parts.get("positions", [SHARED, ENCODER], lambda: layer_positions(deberta))
+        return self.parts.get(tuple(shares), [SHARED, ENCODER], lambda: Deberta(deberta, weights, positions))
 
-    def _merged(self, name: str, mix: dict[str, float]) -> Deberta:
-        deberta, versions = self.backbone.deberta, [weight._version for weight in self.delta().values()] if mix else []
-        state = self.int8, self.device, versions
-        if self.passes.get(name, (None,))[0] != state:
-            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-                positions = self._merged("story", {}).positions if mix else layer_positions(deberta)
-                self.passes[name] = state, Deberta(deberta, MergedWeights(mix, self.int8, torch.float32), positions)
-        return self.passes[name][1]
-
-    def _pieces(self, texts: Sequence[str], most: int) -> list[list[int]]:
+    def _token_ids(self, texts: Sequence[str], most: int) -> list[list[int]]:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return [ids[:most] for ids in self.tokenizer(list(texts), **options)["input_ids"]] if texts else []
 
     def _questions(self, texts: Sequence[str]) -> list[list[int]]:
         start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
-        return [[start, end, *ids, end] for ids in self._pieces(texts, MAX_QUESTION_TOKENS)]
+        return [[start, end, *ids, end] for ids in self._token_ids(texts, MAX_QUESTION_TOKENS)]
+
+    def _read(self, reader: Deberta, texts: Sequence[str]) -> list[Story]:
+        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        rows = [[start, *ids, end] for ids in self._token_ids(texts, self.config.max_story_tokens)]
+        return [story for run in batches_of([*map(len, rows)], TOKENS_PER_BATCH) for story in reader.read(rows[run])]
 
     @torch.no_grad()
     def read(self, texts: Sequence[str]) -> list[Story]:
-        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
-        rows = [[start, *ids, end] for ids in self._pieces(texts, self.config.max_story_tokens)]
-        with torch.autocast(self.device.type, enabled=False):
-            reader = self._merged("story", {})
-            return [story for run in runs_of([*map(len, rows)], TOKENS_AT_ONCE) for story in reader.read(rows[run])]
+        """Read stories once, for any number of questions.
+
+        Args:
+            texts: The stories. Each is cut at `config.max_story_tokens`.
+
+        Returns:
+            What `verdicts` and `topics` take.
+
+        Example:
+            >>> len(judge.read([article]))
+            1
+        """
+        return self._read(self._merged({}), texts) if texts else []
 
     def _logits(self, states: Tensor) -> tuple[Tensor, ...]:
         """Of `FAULTS`, of being fit in each style if sound, and of `TOPICS`."""
@@ -113,12 +113,24 @@ class HeadlineJudge(DeltaModel):
 
     @torch.no_grad()
     def _answers(self, stories: Sequence[Story], texts: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
-        questions, asker = [self._questions(own) for own in texts], self._merged("question", {SHARED: 1.0})
-        runs = runs_of([sum(map(len, own)) for own in questions], TOKENS_AT_ONCE)
+        questions, asker = [self._questions(own) for own in texts], self._merged({SHARED: 1.0})
+        runs = batches_of([sum(map(len, own)) for own in questions], TOKENS_PER_BATCH)
         return self._logits(torch.cat([asker.ask(stories[run], questions[run]) for run in runs]))
 
     def verdicts(self, stories: Sequence[Story], headlines: Sequence[Sequence[str]]) -> list[Verdict]:
-        """One for each of each story's `headlines`, in order."""
+        """Judge headlines.
+
+        Args:
+            stories: From `read`.
+            headlines: A list for each story.
+
+        Returns:
+            One `Verdict` a headline, in order, with its `faithfulness`, `soundness` and `fitness` in each style.
+
+        Example:
+            >>> len(judge.verdicts(judge.read([article]), [["Bank cuts its rates", "Bank raises its rates"]]))
+            2
+        """
         if not stories:
             return []
         faults, merits, _ = self._answers(stories, headlines)
@@ -128,30 +140,42 @@ class HeadlineJudge(DeltaModel):
         ]
 
     def topics(self, passages: Sequence[Story]) -> list[dict[str, float]]:
-        """The chance that each passage is grave, is about a child, and is about a few people's dealings."""
+        """The probability that each passage is grave, is about a child, and is about a few people's dealings.
+
+        Args:
+            passages: From `read`, each about as long as a lead.
+
+        Returns:
+            One dict a passage.
+
+        Example:
+            >>> list(judge.topics(judge.read([article]))[0])
+            ['grave', 'child', 'personal']
+        """
         if not passages:
             return []
-        chances = self._answers(passages, [[TASTE_QUESTION]] * len(passages))[2].sigmoid()
-        return [dict(zip(TOPICS, row, strict=True)) for row in chances.tolist()]
+        probs = self._answers(passages, [[TASTE_QUESTION]] * len(passages))[2].sigmoid()
+        return [dict(zip(TOPICS, row, strict=True)) for row in probs.tolist()]
 
     def forward(
         self, stories: list[str], questions: list[list[str]], faults: Tensor, merits: Tensor, topics: Tensor
-    ) -> dict[str, Tensor]:
+    ) -> dict[str, Any]:
         """The training loss. Each label has a row for every question, and is NaN where it is not known."""
-        self.passes.pop("question", None)  # A fused optimiser's step leaves no trace on a tensor.
-        rows = [self._questions(own) for own in questions]
-        tokens = torch.zeros(sum(len(ids) for own in rows for ids in own), dtype=torch.long, device=self.device)
-        asker = Deberta(self.backbone.deberta, LiveWeights([{}], tokens, 0.0), self._merged("story", {}).positions)
-        logits, graded = self._logits(asker.ask(self.read(stories), rows)), ~faults[:, 0].isnan()
+        rows, deberta = [self._questions(own) for own in questions], self.backbone.deberta
+        tokens, positions = sum(len(ids) for own in rows for ids in own), layer_positions(deberta)
+        reader, asker = (
+            Deberta(deberta, LiveWeights([own], [tokens], self.device), positions) for own in ({}, {SHARED: 1.0})
+        )
+        logits, graded = self._logits(asker.ask(self._read(reader, stories), rows)), ~faults[:, 0].isnan()
         terms = {"faults": F.cross_entropy(logits[0][graded], faults[graded], reduction="sum") / len(faults)}
         for name, own, labels in (("merits", logits[1], merits), ("topics", logits[2], topics)):
             known = ~labels.isnan()
             terms[name] = F.binary_cross_entropy_with_logits(own[known], labels[known], reduction="sum") / len(faults)
-        return {"loss": sum(terms.values()), **terms}  # type: ignore[dict-item]
+        return {"loss": sum(terms.values()), "terms": terms}
 
 
 def judge_folder(name: str) -> str:
-    return str(_SHIPPED_FOLDER) if name == SHIPPED else name
+    return str(SHIPPED_FOLDER / "judge") if name == SHIPPED else name
 
 
 @cache

@@ -1,8 +1,7 @@
 """PORL-HG (Song et al. 2020): an extractor picks a sentence, and an abstractor rewrites it to be popular."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from copy import deepcopy
-from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,75 +9,93 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
+from transformers.utils import cached_file, can_return_tuple
 
+from ..processing.processor import IGNORED
 from ..processing.topics import VECTORS_FILE, WORDS_FILE, TopicIndex
-from .bart import Encoded
+from .configuration import PLAIN
 from .configuration_porlhg import SIGNALS, PORLHGConfig
-from .copying import CopyHead
-from .extractor import TOKENS_READ, Extractor
-from .losses import means_over_processes
-from .popularity import PopularityPredictor, word_vectors
-from .request import PLAIN, Headline, Request
-from .rewriting import rewrite_best_sentences
-from .shortlist import Shortlist
-from .voiced import Target, VoicedModel, unpadded
+from .generation.generator import Result
+from .generation.options import HeadlineOptions
+from .generation.rewriting import rewrite_best_sentences
+from .layers.extractor import TOKENS_READ, Extractor
+from .layers.heads import CopyHead
+from .layers.losses import means_over_processes
+from .layers.popularity import PopularityPredictor, word_vectors
+from .modeling_base import HeadlineOutput, HeadlinePreTrainedModel
 
 MAX_SENTENCES = 40
-_FROM_SSHG = (
-    "backbone_revision",
-    "shared_rank",
-    "query_rank",
-    "adapter_rank",
-    "judge",
-    "has_salience",
-)
+EXPECTED_TOKENS = 32  # The likeliest at each place, which hold nearly all of the probability.
+_FROM_SSHG = ("backbone", "backbone_revision", "shared_rank", "query_rank", "adapter_rank", "judge", "has_salience")
 
 
-class PORLHGForConditionalGeneration(VoicedModel):
+class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
     """Writes a headline from one sentence of a whole article.
 
-    `from_sshg` starts from a trained S-SHG model, and `PORLHGForConditionalGeneration(PORLHGConfig(backbone=...))` from
-    the bare backbone.
+    Args:
+        config: A `PORLHGConfig`, which starts from the bare backbone. `from_sshg` starts from a trained S-SHG model.
+
+    Example:
+        >>> (results,) = porlhg.write([article])
+        >>> results[0]["sentence"] in article
+        True
     """
 
     config_class = PORLHGConfig
     config: PORLHGConfig
     topics: TopicIndex | None = None  # until the extractor is trained
 
-    def add_layers(self) -> None:
+    def _add_layers(self) -> None:
+        super()._add_layers()
         width = self.backbone.config.d_model
         self.predictor, self.extractor = PopularityPredictor(width, self.config), Extractor(width, self.config)
-        self.copy_head = CopyHead(width).to(self.backbone.dtype)
+        self.copy_head = CopyHead(width)
         self.processor.max_sentences = self.processor.max_sentences or MAX_SENTENCES
 
     @classmethod
-    def from_sshg(cls, source: VoicedModel, **settings: Any) -> Self:
-        """A model whose abstractor starts as the plain voice of `source`, and which has the same guards."""
+    def from_sshg(cls, source: HeadlinePreTrainedModel, **settings: Any) -> Self:
+        """Start from a trained S-SHG model.
+
+        Args:
+            source: Its plain style becomes the abstractor, and its guards are kept.
+            **settings: Arguments of `PORLHGConfig`.
+
+        Returns:
+            A model whose extractor and predictor are untrained.
+
+        Example:
+            >>> PORLHGForConditionalGeneration.from_sshg(model, signal="clicks").config.styles
+            ['plain']
+        """
         inherited = {name: getattr(source.config, name) for name in _FROM_SSHG}
-        if clash := set(settings) & {*inherited, "backbone"}:
+        if clash := set(settings) & set(inherited):
             raise ValueError(f"{min(clash)} comes from the S-SHG checkpoint, and cannot be set.")
-        model = cls(PORLHGConfig(source.config.backbone, **inherited, **settings), processor=deepcopy(source.processor))
-        own = dict(model.named_parameters())
-        model.load_state_dict({name: weight for name, weight in source.delta().items() if name in own}, strict=False)
+        model = cls(PORLHGConfig(**inherited, **settings), processor=deepcopy(source.processor))
+        model.load_state_dict(source.delta_state_dict(), strict=False)
         model.generation_config = deepcopy(source.generation_config)
         return model
 
     def with_config(self, **changes: Any) -> Self:
+        """As the base class's, with the topics kept."""
         model = super().with_config(**changes)
         model.topics = self.topics
         return model
 
-    def save_own_files(self, folder: Path) -> None:
-        super().save_own_files(folder)
+    def _save_own_files(self, folder: Path) -> None:
+        super()._save_own_files(folder)
         if self.topics:
             self.topics.save(folder)
 
-    def load_own_files(self, find: Callable[[str], str]) -> None:
-        if self.config.has_topics:
-            self.topics = TopicIndex.load(find(WORDS_FILE), find(VECTORS_FILE))
+    @classmethod
+    def _build(cls, config: Any, folder_options: dict[str, Any], dtype: Any, **hub: Any) -> Self:
+        model = super()._build(config, folder_options, dtype, **hub)
+        if config.has_topics:
+            files = (cached_file(config.name_or_path, name, **folder_options) for name in (WORDS_FILE, VECTORS_FILE))
+            model.topics = TopicIndex.load(*map(str, files))
+        return model
 
     def train_only(self, parts: Collection[str]) -> None:
-        """Freeze all but `parts`: `"predictor"`, `"extractor"`, `"plain"` (the abstractor), `"shared"`."""
+        """As the base class's. The parts are `"predictor"`, `"extractor"`, `"plain"` (the abstractor), `"shared"`."""
         super().train_only(set(parts) - {"predictor", "extractor"})
         for name, module in (("predictor", self.predictor), ("extractor", self.extractor), (PLAIN, self.copy_head)):
             module.requires_grad_(name in parts)
@@ -93,17 +110,24 @@ class PORLHGForConditionalGeneration(VoicedModel):
 
     @torch.no_grad()
     def popularity(self, headlines: Sequence[str], signal: str | None = None) -> list[float]:
-        """pop(h): the chance that each headline does better than the median."""
-        column, chances = SIGNALS.index(signal or self.config.signal), []
-        for start in range(0, len(headlines), 256):
-            tokens = self.processor.pad(self.processor.pieces([" " + text for text in headlines[start : start + 256]]))
-            chances += self.popularity_logits(tokens["input_ids"].to(self.device))[:, column].sigmoid().tolist()
-        return chances
+        """pop(h) of the paper.
 
-    def sentences_in(self, article_ids: Sequence[int]) -> list[list[int]]:
-        """The tokens of each sentence, from the processor's `<s> one </s> two </s>`."""
-        end = self.processor.tokenizer.eos_token_id
-        return [list(tokens) for is_end, tokens in groupby(article_ids[1:], lambda token: token == end) if not is_end]
+        Args:
+            headlines: In sentence case.
+            signal: `"comments"` or `"clicks"`. By default the config's.
+
+        Returns:
+            The probability that each does better than the median.
+
+        Example:
+            >>> 0 < porlhg.popularity(["Bank cuts its rates"])[0] < 1
+            True
+        """
+        column, probs = SIGNALS.index(signal or self.config.signal), []
+        for start in range(0, len(headlines), 256):
+            tokens = self.processor.pad(self.processor.token_ids(headlines[start : start + 256]))
+            probs += self.popularity_logits(tokens["input_ids"].to(self.device))[:, column].sigmoid().tolist()
+        return probs
 
     def topic_features(self, sentences: Sequence[str]) -> Tensor:
         """(sentences, topics)"""
@@ -126,69 +150,80 @@ class PORLHGForConditionalGeneration(VoicedModel):
         return {"logits": logits, "values": values}
 
     @torch.no_grad()
-    def sentence_chances(self, sentences: Sequence[list[int]], topics: Tensor | None = None) -> list[float]:
+    def sentence_probs(self, sentences: Sequence[list[int]], topics: Tensor | None = None) -> list[float]:
         """P(k) of Eq. 1, for one article."""
         topics = self.topic_features(self.processor.batch_decode(sentences)) if topics is None else topics
         inputs = {name: value.to(self.device) for name, value in self.extractor_inputs([sentences], [topics]).items()}
         return self.policy(**inputs)["logits"][0].softmax(0).tolist()
 
-    def next_log_probs(self, states: Tensor, common_logits: Tensor, source: Encoded, shortlist: Shortlist) -> Tensor:
-        columns = shortlist.source_columns.to(states.device)
-        return self.copy_head(shortlist.log_probs(states, common_logits), states, source.states, columns)
+    def check_options(self, **arguments: Any) -> HeadlineOptions:
+        """As the base class's. `strength` and `template` are refused."""
+        options = super().check_options(**arguments)
+        if options.template is not None or options.strength != 1:
+            name = "strength" if options.template is None else "template"
+            raise ValueError(f"{name} does not apply to PORL-HG, which rewrites a sentence in one style. Use S-SHG.")
+        return options
 
-    def attempt(self, rows: list[list[int]], request: Request) -> list[list[Headline] | ValueError]:
-        return rewrite_best_sentences(self, [self.sentences_in(ids) for ids in rows], request)
+    def _write(self, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
+        return rewrite_best_sentences(self, stories, options)
 
-    def predictor_loss(self, headlines: Tensor, signals: Tensor, labels: Tensor, rivals: Tensor) -> dict[str, Tensor]:
+    def _predictor_loss(self, headlines: Tensor, signals: Tensor, labels: Tensor, rivals: Tensor) -> HeadlineOutput:
         """Cross-entropy against the median split, or against a rival that a headline beat in a test."""
-        logits, rival_logits = (
-            self.popularity_logits(rows).gather(1, signals[:, None]) for rows in (headlines, rivals)
-        )
-        has_rival = rivals[:, :1] != self.processor.tokenizer.pad_token_id
-        return {"loss": F.binary_cross_entropy_with_logits((logits - has_rival * rival_logits).squeeze(1), labels)}
+        own, rival = (self.popularity_logits(rows).gather(1, signals[:, None]) for rows in (headlines, rivals))
+        logits = (own - (rivals[:, :1] != self.processor.tokenizer.pad_token_id) * rival).squeeze(1)
+        return HeadlineOutput(F.binary_cross_entropy_with_logits(logits, labels), logits)
 
-    def extractor_loss(self, faithful_labels: Tensor, topic_labels: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
+    def _extractor_loss(self, labels: Tensor, topic_labels: Tensor, **inputs: Tensor) -> HeadlineOutput:
         """Eqs. 2 and 3."""
         logits = self.policy(**inputs)["logits"]
-        faithful, topic = F.cross_entropy(logits, faithful_labels), F.cross_entropy(logits, topic_labels)
-        return {"loss": faithful + self.config.topic_loss_weight * topic, "faithful": faithful, "topic": topic}
+        terms = {"faithful": F.cross_entropy(logits, labels), "topic": F.cross_entropy(logits, topic_labels)}
+        return HeadlineOutput(terms["faithful"] + self.config.topic_loss_weight * terms["topic"], logits, terms)
 
-    def abstractor_loss(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        """L_abs = L_f + L_a, for sentences and their headlines."""
-        encoded, shortlist = self.encode(input_ids, attention_mask), self.training_shortlist(input_ids, labels)
-        written = labels != self.processor.tokenizer.pad_token_id
-        targets = [Target(row, tokens, self.style_mix(0)) for row, tokens in enumerate(unpadded(labels, written))]
-        states = torch.cat(self.decode(encoded, targets))
-        generated = F.linear(states, *self.output_rows(shortlist)).log_softmax(1, dtype=torch.float32)
-        lengths, columns, read = (
-            written.sum(1).tolist(),
-            torch.searchsorted(shortlist, input_ids),
-            attention_mask.bool(),
-        )
-        log_probs = torch.cat(
-            [
-                self.copy_head(own, own_states, encoded[row].states, columns[row, read[row]])
-                for row, (own, own_states) in enumerate(
-                    zip(generated.split(lengths), states.split(lengths), strict=True)
-                )
-            ]
-        )
-        likelihood = F.nll_loss(log_probs, torch.searchsorted(shortlist, labels[written]), reduction="none")
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Any = None,
+        attention_mask: Tensor | None = None,
+        labels: Any = None,
+        decoder_input_ids: Tensor | None = None,
+        phase: str | None = None,
+        **inputs: Any,
+    ) -> Any:
+        """The abstractor as a seq2seq model, or the loss of one of `PORLHGTrainer`'s phases.
+
+        Args:
+            input_ids, attention_mask: (rows, tokens), the sentences to rewrite.
+            labels: (rows, length), their headlines, ending in `</s>`. -100 is not learnt.
+            decoder_input_ids: (rows, length). By default `labels`, shifted right.
+            phase: `"abstractor"` adds L_a to the loss. The other phases take the `inputs` that the trainer builds.
+
+        Returns:
+            The `loss`, and as `logits` the log-probabilities over the whole vocabulary, copying included.
+
+        Example:
+            >>> loss = porlhg(**porlhg.processor(article, text_target="Bank cuts its rates")).loss
+        """
+        if phase == "a2c":
+            return self.policy(**inputs)
+        if phase in ("predictor", "extractor"):
+            return (self._predictor_loss if phase == "predictor" else self._extractor_loss)(labels=labels, **inputs)
+        targets = self._causal_targets(len(input_ids), labels, decoder_input_ids)
+        encoded, states = self._decode(input_ids, attention_mask, targets, **inputs)
+        generated = self._logits(torch.cat(states)).log_softmax(1).split([*map(len, states)])
+        rows = zip(generated, states, encoded, strict=True)
+        log_probs = torch.cat([self.copy_head(*own, each.states, torch.tensor(each.ids)) for *own, each in rows])
+        logits, filled = self._padded(log_probs, states, labels)
+        if labels is None:
+            return HeadlineOutput(logits=logits)
+        likelihood = F.nll_loss(log_probs, labels[filled], reduction="none")[labels[filled] != IGNORED]
+        if phase is None:
+            return HeadlineOutput(means_over_processes([likelihood])[0], logits)
 
         # L_a = -pop(h). Chosen words have no gradient, so the predictor reads each place's expected word vector.
-        expected = (log_probs.exp() @ word_vectors(self.get_input_embeddings(), shortlist)).float()
-        vectors = expected.new_zeros(*labels.shape, expected.shape[1]).masked_scatter(written[..., None], expected)
-        words = written & (labels != self.processor.tokenizer.eos_token_id)
-        popularity = self.predictor(vectors, words)[:, SIGNALS.index(self.config.signal)].sigmoid()
-
-        l_f, l_a = means_over_processes([likelihood, -popularity])
-        return {"loss": l_f + self.config.popularity_loss_weight * l_a, "likelihood": l_f, "popularity": -l_a}
-
-    @property
-    def phases(self) -> dict[str, Callable[..., Any]]:
-        losses = {
-            "predictor": self.predictor_loss,
-            "extractor": self.extractor_loss,
-            "abstractor": self.abstractor_loss,
-        }
-        return {**losses, "a2c": self.policy}  # type: ignore[dict-item]
+        probs, likeliest = log_probs.exp().topk(EXPECTED_TOKENS)
+        expected = (probs[..., None] * word_vectors(self.get_input_embeddings(), likeliest)).sum(1)
+        words = filled & (labels != self.processor.tokenizer.eos_token_id)
+        popularity = self.predictor(self._padded(expected, states, labels)[0], words)
+        l_f, l_a = means_over_processes([likelihood, -popularity[:, SIGNALS.index(self.config.signal)].sigmoid()])
+        terms = {"likelihood": l_f, "popularity": -l_a}
+        return HeadlineOutput(l_f + self.config.popularity_loss_weight * l_a, logits, terms)  # L_abs = L_f + L_a

@@ -1,118 +1,193 @@
 """S-SHG (Zhan et al. 2022): a shared encoder, a stylistic decoder per style and one insertion decoder."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers.utils import ModelOutput
+from transformers.utils import can_return_tuple
 
+from ..processing.processor import IGNORED
+from .configuration import PLAIN
 from .configuration_sshg import INSERTION, SSHGConfig
-from .layers import BlankEmbedding, BlankHead
-from .losses import means_over_processes
-from .request import Headline, Request
-from .styling import write_styles
-from .voiced import Target, VoicedModel, unpadded
+from .generation.generator import Result, as_result, find_headlines
+from .generation.options import HeadlineOptions
+from .layers.adapters import SHARED, add_adapters, style_adapter
+from .layers.bart import Line
+from .layers.heads import BlankEmbedding, BlankHead
+from .layers.losses import means_over_processes
+from .modeling_base import GENERATION_LOCK, HeadlineOutput, HeadlinePreTrainedModel, Target
+from .storage import styles as style_files
 
 LOSS_TERMS = ("stylistic_pairs", "stylistic_denoising", "insertion_pairs", "insertion_denoising")
 
 
-@dataclass
-class SSHGOutput(ModelOutput):
-    """The loss of Eq. 6 and its terms from Eqs. 4 and 5. A term that the batch has no tokens for is `None`."""
-
-    loss: Tensor | None = None
-    stylistic_pairs: Tensor | None = None
-    stylistic_denoising: Tensor | None = None
-    insertion_pairs: Tensor | None = None
-    insertion_denoising: Tensor | None = None
-
-
-class SSHGForConditionalGeneration(VoicedModel):
+class SSHGForConditionalGeneration(HeadlinePreTrainedModel):
     """Writes a styled template with typed blanks, then fills the blanks in one pass.
 
-    `SSHGForConditionalGeneration(SSHGConfig(backbone=...))` starts an untrained model on any BART
-    checkpoint, and `from_pretrained` loads a trained one.
+    Args:
+        config: An `SSHGConfig`, which starts an untrained model on any BART checkpoint. `from_pretrained` loads a
+            trained one.
+
+    Example:
+        >>> model = SSHGForConditionalGeneration.from_pretrained(folder)
+        >>> headlines = model.processor.batch_decode(model.generate(**model.processor(article), style="humor"))
     """
 
     config_class = SSHGConfig
     config: SSHGConfig
 
-    def add_layers(self) -> None:
-        decoder, self.blank_ids = self.backbone.model.decoder, self.processor.blank_ids
-        first, count = self.blank_ids[0], len(self.blank_ids)
-        decoder.embed_tokens = BlankEmbedding(decoder.embed_tokens, first, count)
-        self.backbone.lm_head = BlankHead(self.backbone.lm_head, first, count)
-        self.backbone._resize_final_logits_bias(first + count)
+    def _add_layers(self) -> None:
+        super()._add_layers()
+        bart, first, count = self.backbone, self.processor.blank_ids[0], len(self.processor.blank_ids)
+        bart.model.decoder.embed_tokens = BlankEmbedding(bart.model.decoder.embed_tokens, first, count)
+        bart.lm_head = BlankHead(bart.lm_head, first, count)
+        bart.final_logits_bias = F.pad(bart.final_logits_bias, (0, first + count - bart.final_logits_bias.shape[1]))
 
-    def attempt(self, rows: list[list[int]], request: Request) -> list[list[Headline] | ValueError]:
-        return write_styles(self, self.processor.batch_decode(rows), request)
-
-    def is_blank(self, token_ids: Tensor) -> Tensor:
-        return token_ids >= self.blank_ids[0]
-
-    @property
-    def phases(self) -> dict[str, Callable[..., Any]]:
-        return {"joint": self.joint_loss}
-
-    def joint_loss(
+    @can_return_tuple
+    def forward(
         self,
         input_ids: Tensor,
-        attention_mask: Tensor,
-        labels: Tensor,
-        templates: Tensor,
-        insertion_templates: Tensor,
-        style_ids: Tensor,
-        source_rows: Tensor,
-        denoising: Tensor,
-        limit_ids: Tensor,
-        cue_lengths: Tensor,
-    ) -> SSHGOutput:
-        """The training objective. `SSHGCollator` builds these inputs.
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        style_ids: Tensor | None = None,
+        limit_ids: Tensor | None = None,
+        templates: Tensor | None = None,
+        insertion_templates: Tensor | None = None,
+        denoising: Tensor | None = None,
+        **kwargs: Any,
+    ) -> HeadlineOutput:
+        """The seq2seq cross-entropy, or with the templates that `SSHGTrainer` adds, the paper's Eq. 6.
 
         Args:
-            input_ids, attention_mask: (sources, tokens), articles or noised style sentences.
-            labels: (targets, length), whole headlines ending in `</s>`, then padding.
-            templates: (targets, length), `labels` with blanks, which stage one must write.
-            insertion_templates: (targets, length), `labels` with blanks, which stage two must fill.
-            style_ids: (targets,), indices into `config.styles`.
-            source_rows: (targets,), each target's source. Targets may share one.
-            denoising: (targets,), true for the paper's Task_t and false for Task_y.
-            limit_ids: (targets,), the length limit that each target was written for.
-            cue_lengths: (targets,), how many of its first tokens are a phrase that is given, and not learnt.
+            input_ids, attention_mask: (rows, tokens), articles or noised style sentences. Long ones are cut.
+            labels: (rows, length), headlines ending in `</s>`. -100 is not learnt.
+            decoder_input_ids: (rows, length). By default `templates`, or else `labels`, shifted right.
+            style_ids: (rows,), indices into `config.styles`. By default plain.
+            limit_ids: (rows,), the length limit that each headline was written for. By default none.
+            templates: (rows, length), `labels` with blanks, which stage one must write.
+            insertion_templates: (rows, length), `labels` with blanks, which stage two must fill.
+            denoising: (rows,), true for the paper's Task_t and false for Task_y.
+
+        Returns:
+            The `loss`, stage one's `logits` over the whole vocabulary, and the `terms` of Eqs. 4 and 5.
+
+        Example:
+            >>> output = model(**processor(article, text_target="Bank cuts its rates"))
+            >>> output.logits.shape[-1] == len(processor.tokenizer)
+            True
         """
-        written, weight = labels != self.processor.tokenizer.pad_token_id, self.config.stylistic_weight
-        # Lambda = 1 gives Eq. 5 no weight, and 0 gives Eq. 4 none. Neither is then computed.
-        blanks = self.is_blank(insertion_templates) & (weight < 1)
-        task, filled = denoising[:, None].expand_as(labels), blanks.any(1)
-        styled = written & (weight > 0 or not filled.any())
-        learnt = styled & (torch.arange(labels.shape[1], device=labels.device) >= cue_lengths[:, None])
-
         # P_sty(m | x) of Eq. 2 reads left to right. P_ins(y | m, x) sees both sides of each blank.
-        rows = zip(
-            source_rows.tolist(), unpadded(templates, styled), style_ids.tolist(), limit_ids.tolist(), strict=True
-        )
-        targets = [Target(row, ids, self.style_mix(style), limit_id=limit) for row, ids, style, limit in rows if ids]
-        gapped = zip(source_rows[filled].tolist(), unpadded(insertion_templates[filled], written[filled]), strict=True)
-        targets += [Target(row, tokens, {INSERTION: 1.0}, causal=False) for row, tokens in gapped]
-        states = torch.cat(self.decode(self.encode(input_ids, attention_mask), targets))
+        written, rows, weight = labels if templates is None else templates, len(input_ids), self.config.stylistic_weight
+        targets = self._causal_targets(rows, written, decoder_input_ids, style_ids, limit_ids)
+        first_blank, prompt = self.processor.blank_ids[0], self.processor.decoder_prompt
+        for row, tokens in enumerate(
+            [] if insertion_templates is None or weight == 1 else insertion_templates.tolist()
+        ):
+            if max(tokens) >= first_blank:
+                line = Line(row, [*prompt, *(token for token in tokens if token != IGNORED)], causal=False)
+                targets.append(Target(line, {SHARED: 1.0, INSERTION: 1.0}))
+        states = self._decode(input_ids, attention_mask, targets, **kwargs)[1]
+        packed = self._logits(torch.cat(states[:rows]))
+        logits, filled = self._padded(packed, states[:rows], written)
+        if labels is None or written is None:
+            return HeadlineOutput(logits=logits)
 
-        # Eq. 4, and Eq. 5 on blanks only
-        shortlist = self.training_shortlist(input_ids, labels)
-        scored = torch.cat([learnt[styled], blanks[filled][written[filled]]])
-        wanted = torch.searchsorted(shortlist, torch.cat([templates[learnt], labels[blanks]]))
-        logits = F.linear(states[scored], *self.output_rows(shortlist)).float()
-        stylistic, insertion = F.cross_entropy(logits, wanted, reduction="none").split([learnt.sum(), blanks.sum()])
+        # Eq. 4
+        learnt, task = labels != IGNORED, (torch.zeros_like(labels[:, 0]) if denoising is None else denoising).bool()
+        stylistic = F.cross_entropy(packed, written[filled], reduction="none")[learnt[filled]]
+        if insertion_templates is None:
+            return HeadlineOutput(means_over_processes([stylistic])[0], logits)
+
+        # Eq. 5, on blanks only
+        blanks = (insertion_templates >= first_blank) & (weight < 1)
+        gaps = [
+            own[blanks[each.line.article].nonzero()[:, 0]] for each, own in [*zip(targets, states, strict=True)][rows:]
+        ]
+        insertion = F.cross_entropy(self._logits(torch.cat([states[0][:0], *gaps])), labels[blanks], reduction="none")
 
         # Eq. 6
         chosen = [
-            losses[rows[counted]]
+            losses[side[:, None].expand_as(labels)[counted]]
             for losses, counted in ((stylistic, learnt), (insertion, blanks))
-            for rows in (~task, task)
+            for side in (~task, task)
         ]
         means = means_over_processes(chosen)
         loss = weight * (means[0] + means[1]) + (1 - weight) * (means[2] + means[3])
         terms = {name: mean for name, mean, own in zip(LOSS_TERMS, means, chosen, strict=True) if len(own)}
-        return SSHGOutput(loss=loss, **terms)
+        return HeadlineOutput(loss, logits, terms)
+
+    def _write(self, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
+        results: list[Result] = []
+        for story, found in zip(stories, find_headlines(self, stories, options), strict=True):
+            fewest, pairs = min(map(len, found.by_style.values())), found.by_style.items()
+            headlines = [
+                as_result(each, style, found.taste, options) | {"template": each.template}
+                for style, own in pairs
+                for each in own
+            ]
+            results.append(headlines if fewest == options.num_headlines else options.unmet(story, fewest))
+        return results
+
+    def check_style_name(self, name: Any) -> None:
+        """Raise `ValueError` unless a new style may be called `name`."""
+        if not isinstance(name, str) or not re.fullmatch(r"\w[\w -]{0,39}", name) or name != name.strip():
+            raise ValueError(f"A style's name is up to 40 letters, digits, spaces and hyphens, not {name!r}.")
+        if name.casefold() in map(str.casefold, self.config.styles):
+            raise ValueError(f"The name {name!r} is taken. This model writes: {', '.join(self.config.styles)}.")
+
+    @torch.inference_mode(False)
+    def add_untrained_style(self, name: str, has_adapter: bool = True) -> None:
+        """Add a style that writes as plain does until it is trained."""
+        self.check_style_name(name)
+        plain = style_files.weights_of(self.delta_state_dict(), style_adapter(0))
+        self.config.styles.append(name)
+        self.config.adapter_styles += [name] * has_adapter
+        add_adapters(self.backbone, self.config)
+        self.load_state_dict(style_files.as_adapter(plain, style_adapter(len(self.config.styles) - 1)), strict=False)
+
+    def save_style(self, name: str, folder: str | os.PathLike[str]) -> None:
+        """Write one style by itself, for `load_style`. The folder is also a PEFT adapter over this model.
+
+        Args:
+            name: Any style but plain.
+            folder: Where to write it.
+
+        Example:
+            >>> model.save_style("humor", "humor-style")
+        """
+        if name == PLAIN:
+            raise ValueError("Plain is part of the base weights, so it cannot be saved by itself.")
+        words = self.processor.style_words.get(name, [])
+        norms = {key: weight.detach().float() for key, weight in self.named_parameters() if "norm.base." in key}
+        style_files.write_style(self.delta_state_dict(), norms, self.config, name, words, Path(folder))
+
+    def load_style(self, source: str | os.PathLike[str], name: str | None = None, **hub: Any) -> None:
+        """Add a style that was saved by itself to this model.
+
+        Args:
+            source: Its folder or Hub id.
+            name: A name in place of its own.
+            **hub: The Hub's `revision`, `token` and so on.
+
+        Example:
+            >>> model.save_style("humor", "humor-style")
+            >>> model.load_style("humor-style", name="jokes")
+            >>> model.config.styles[-1]
+            'jokes'
+        """
+        hub = {**self.download_options, **hub}
+        settings, weights = style_files.read_style(str(source), self.delta_state_dict(), self.config, **hub)
+        config, name = self.config, name or settings["name"]
+        with GENERATION_LOCK:
+            self.add_untrained_style(name, settings["has_adapter"])
+            self.load_state_dict(style_files.as_adapter(weights, style_adapter(len(config.styles) - 1)), strict=False)
+            config.style_strengths[name] = float(settings["strength"])
+            config.phrase_styles += [name] * bool(settings.get("uses_phrases"))
+            config.provenance += [{**entry, "style": name} for entry in settings["provenance"]]
+            self.processor.style_words[name] = list(settings["words"])

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from .sentences import split_sentences
-from .words import WORD, fold
+from .text import WORD, fold, stem
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -80,9 +80,7 @@ _QUALIFIERS = {
 
 
 def _stems(text: str) -> set[str]:
-    return {
-        word[:5].removesuffix("s") for word in map(fold, WORD.findall(text)) if len(word) > 2 and word not in _LINKS
-    }
+    return {stem(word) for word in map(fold, WORD.findall(text)) if len(word) > 2 and word not in _LINKS}
 
 
 class Claims:

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from ftfy import fix_text
 
 from .grounding import is_title_case
-from .words import WORD, capitalise, starts_sentence
+from .text import WORD, capitalise, starts_sentence
 
 MAX_CHARACTERS = 2_000_000
-LEAST_WORDS = 3
+MIN_WORDS = 3
 _CHARACTERS_KEPT = 60_000  # About 10,000 words, all of which are read for taste.
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
@@ -130,6 +130,6 @@ def clean_article(article: str, lexicon: Collection[str]) -> str:
     letters = [letter for letter in story[:1500] if letter.isalpha()]
     shouted = sum(letter.isupper() for letter in letters) > 0.9 * len(letters)
     _check_english(story.lower() if shouted else story, lexicon)
-    if sum(word[0].isalpha() for word in WORD.findall(story)) < LEAST_WORDS:
-        raise ValueError(f"The article is too short: a story needs at least {LEAST_WORDS} words.")
+    if sum(word[0].isalpha() for word in WORD.findall(story)) < MIN_WORDS:
+        raise ValueError(f"The article is too short: a story needs at least {MIN_WORDS} words.")
     return restore_case(story, lexicon) if lexicon and (shouted or story.islower()) else story

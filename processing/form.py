@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from .words import WORD, fold
+from .text import WORD, fold, stem
 
 _DANGLING = re.compile(
     r"(?:[,:;&(/-]|\b(?:a|an|the|and|or|but|as|its|their|your|our|than|because|whose|amid|despite))$"
@@ -31,15 +31,14 @@ def is_unfinished(headline: str) -> bool:
 def has_doubled_word(headline: str, source: str) -> bool:
     """Whether a word follows itself, other than in a name that `source` has, such as Bora Bora."""
     return any(
-        fold(first).removesuffix("s") == fold(second).removesuffix("s")
-        and not (first[0].isupper() and f"{first} {second}" in source)
+        stem(first, None) == stem(second, None) and not (first[0].isupper() and f"{first} {second}" in source)
         for first, second in pairwise(WORD.findall(headline))
     )
 
 
 def repeated_words(headline: str) -> int:
     """How often a longer word, or another form of it, comes again."""
-    stems = [word.removesuffix("s")[:6] for word in words_of(headline) if len(word) > 3]
+    stems = [stem(word, 6) for word in words_of(headline) if len(word) > 3]
     return len(stems) - len(set(stems))
 
 

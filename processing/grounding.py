@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 
-from .words import CURRENCIES, WORD, fold, starts_sentence
+from .text import CURRENCIES, WORD, fold, starts_sentence, stem
 
 # "One" is left out: in a headline it is mostly a pronoun.
 _UNITS = """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -126,12 +126,12 @@ def unsupported_words(headline: str, article: str, ordinary_words: Container[str
     numbers = list(_quantities(headline))
     found = [(own.match.start(), own.match[0]) for own in numbers if not any(each.states(own) for each in stated)]
 
-    known = {fold(word).removesuffix("s") for word in WORD.findall(article)}
+    known = {stem(word, None) for word in WORD.findall(article)}
     title_case = is_title_case(headline)
     for match in WORD.finditer(headline):
         word, folded = match[0], fold(match[0])
         in_number = any(own.match.start() <= match.start() < own.match.end() for own in numbers)
-        if in_number or folded.removesuffix("s") in known or word.split("'")[0] == "I":
+        if in_number or stem(word, None) in known or word.split("'")[0] == "I":
             continue
         if title_case:
             forms = _base_forms(word.lower())
@@ -153,7 +153,7 @@ def is_title_case(headline: str) -> bool:
 
 
 def stated_share(headline: str, source: str) -> float:
-    """The share of a headline's longer words whose first five letters occur in `source`."""
-    stems = [word[:5].lower() for word in WORD.findall(headline) if len(word) > 3]
-    stated = {word[:5].lower() for word in WORD.findall(source)}
-    return sum(stem in stated for stem in stems) / max(len(stems), 1)
+    """The share of a headline's longer words whose stems occur in `source`."""
+    stems = [stem(word) for word in WORD.findall(headline) if len(word) > 3]
+    stated = {stem(word) for word in WORD.findall(source)}
+    return sum(each in stated for each in stems) / max(len(stems), 1)

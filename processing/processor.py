@@ -6,21 +6,24 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
+import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase, ProcessorMixin
 
 from .cleaning import clean_article
-from .noise import add_noise
+from .lexicon import SPACE
+from .masking import BLANK_TYPES, NOT_MASKABLE, SHIPPED_TAGGER, add_noise, tag_words
 from .sentences import split_sentences
-from .spelling import SPACE
-from .tagging import BLANK_TYPES, NOT_MASKABLE, SHIPPED_TAGGER, tag_words
-from .words import WORD, ordinary_words
+from .text import WORD, ordinary_words
 
 BLANKS = tuple(f"[{name}]" for name in BLANK_TYPES)
+IGNORED = -100  # A label that counts for nothing.
+MAX_POSITIONS = 1024  # BART's
 _WORD_LISTS = ("lexicon", "headline_words", "opening_words")
 
 
 @lru_cache(maxsize=4)  # Kept off the processor, whose attributes are all saved.
-def _pieces_by_id(tokenizer: Any) -> list[str]:
+def _tokens_by_id(tokenizer: Any) -> list[str]:
     return tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
 
 
@@ -30,7 +33,7 @@ class HeadlineProcessor(ProcessorMixin):
     Args:
         tokenizer: The backbone's fast tokenizer. The four blanks are appended to it.
         max_article_tokens: How much of an article the writer reads.
-        max_sentences: Above 0, each sentence is closed by `</s>`, and PORL-HG chooses among this many.
+        max_sentences: How many of an article's sentences PORL-HG chooses among.
         max_headline_tokens: Longer training targets are cut here.
         mask_rate: Chance that a maskable word becomes a blank in stage one's target.
         insertion_mask_rate: The same, for the templates that stage two trains on.
@@ -42,6 +45,10 @@ class HeadlineProcessor(ProcessorMixin):
         opening_words: The words of `lexicon` that training headlines wrote with a capital.
         style_words: For a taught style, more ordinary words, which change no other style.
         blank_words: For each blank type, the ordinary words that may fill it.
+
+    Example:
+        >>> inputs = processor(article)
+        >>> headlines = processor.batch_decode(model.generate(**inputs, style="humor"))
     """
 
     tokenizer: Any
@@ -65,6 +72,10 @@ class HeadlineProcessor(ProcessorMixin):
         max_sentences: int = 0,
     ) -> None:
         tokenizer.add_tokens([AddedToken(blank, special=True, normalized=False) for blank in BLANKS], True)
+        # A first word then has the tokens that it has anywhere else, which makes it easy to copy.
+        tokenizer.add_prefix_space = tokenizer.init_kwargs["add_prefix_space"] = True
+        tokenizer.backend_tokenizer.pre_tokenizer.add_prefix_space = True
+        tokenizer.model_max_length = min(tokenizer.model_max_length, MAX_POSITIONS)
         super().__init__(tokenizer)
         self.max_article_tokens = max_article_tokens
         self.max_sentences = max_sentences
@@ -82,41 +93,71 @@ class HeadlineProcessor(ProcessorMixin):
         self.blank_words = blank_words or {name: [] for name in BLANK_TYPES}
 
     def to_dict(self) -> dict[str, Any]:
+        """What is saved."""
         return super().to_dict() | {name: sorted(getattr(self, name)) for name in _WORD_LISTS}
 
     @property
     def blank_ids(self) -> list[int]:
+        """The token ids of `[noun]`, `[conj]`, `[pron]` and `[orient]`."""
         return self.tokenizer.convert_tokens_to_ids(list(BLANKS))
 
     @property
     def vocabulary(self) -> list[str]:
-        """Every piece, by token id."""
-        return _pieces_by_id(self.tokenizer)
+        """Every token, by token id."""
+        return _tokens_by_id(self.tokenizer)
+
+    @property
+    def decoder_prompt(self) -> list[int]:
+        """`</s><s>`, with which BART's decoder was pre-trained to start."""
+        return [self.tokenizer.eos_token_id, self.tokenizer.bos_token_id]
 
     def __call__(  # type: ignore[override]
-        self, text: str | Sequence[str], return_tensors: str | None = "pt", padding: bool | str = True
+        self,
+        text: str | Sequence[str],
+        text_target: str | Sequence[str] | None = None,
+        return_tensors: str | None = "pt",
+        padding: bool | str = True,
+        truncation: bool = False,
+        max_length: int | None = None,
     ) -> BatchEncoding:
-        """Clean, check and tokenize whole articles, which the model cuts. Raises `ValueError` for an unusable one."""
-        articles = [text] if isinstance(text, str) else text
-        return self.pad([self.checked_ids(article) for article in articles], return_tensors, padding)
+        """Clean, check and tokenize articles. Raises `ValueError` for an unusable one.
 
-    def checked_ids(self, article: str) -> list[int]:
-        """One article's row of `__call__`."""
-        article = clean_article(article, self.lexicon)
-        parts = self._openings(split_sentences(article)) if self.max_sentences else self.pieces([" " + article])
-        start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
-        return [start, *(token for ids in parts for token in (*ids, end))]
+        Args:
+            text: An article, or several.
+            text_target: Their headlines, for training.
+            return_tensors, padding, truncation, max_length: As for a tokenizer. No truncation is needed: the model
+                writes from an article's opening, and reads the rest to see whether the story is grave.
 
-    def pad(
-        self, rows: list[list[int]], return_tensors: str | None = "pt", padding: bool | str = True
-    ) -> BatchEncoding:
-        return self.tokenizer.pad({"input_ids": rows}, padding=padding, return_tensors=return_tensors)
+        Returns:
+            `input_ids` and `attention_mask`, and with `text_target` also `labels`, padded with -100.
 
-    def pad_targets(self, rows: Sequence[Sequence[int]]) -> Any:
+        Example:
+            >>> loss = model(**processor(article, text_target="Bank cuts its rates")).loss
+        """
+        stories = [clean_article(each, self.lexicon) for each in ([text] if isinstance(text, str) else text)]
+        room = (max_length or self.tokenizer.model_max_length) - 2 if truncation else None
+        rows = [self._framed(ids[:room]) for ids in self.token_ids(stories)]
+        batch = self.tokenizer.pad({"input_ids": rows}, padding=padding, max_length=max_length)
+        if text_target is not None:
+            targets = self.token_ids([text_target] if isinstance(text_target, str) else text_target)
+            batch["labels"] = self.pad_targets(targets).tolist() if padding else [*map(self._closed, targets)]
+        return batch.convert_to_tensors(return_tensors)
+
+    def _closed(self, ids: Sequence[int]) -> list[int]:
+        return [*ids, self.tokenizer.eos_token_id]
+
+    def _framed(self, ids: Sequence[int]) -> list[int]:
+        return [self.tokenizer.bos_token_id, *self._closed(ids)]
+
+    def pad(self, rows: list[list[int]]) -> BatchEncoding:
+        """`input_ids` and `attention_mask` for rows of token ids."""
+        return self.tokenizer.pad({"input_ids": rows}, return_tensors="pt")
+
+    def pad_targets(self, rows: Sequence[Sequence[int]], filler: int = IGNORED) -> torch.Tensor:
         """(rows, length) headlines or templates, each closed by `</s>`."""
-        return self.pad([[*row, self.tokenizer.eos_token_id] for row in rows])["input_ids"]
+        return pad_sequence([torch.tensor(self._closed(row)) for row in rows], batch_first=True, padding_value=filler)
 
-    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
         """Token ids of texts taken literally: `</s>` or `[noun]` in them is only text."""
         return self._encode(texts)["input_ids"] if texts else []
 
@@ -128,8 +169,7 @@ class HeadlineProcessor(ProcessorMixin):
     def _openings(self, texts: Sequence[str]) -> list[list[int]]:
         """A long text is cut between words, never inside a name or number."""
         room, vocabulary = self.max_article_tokens - 2, self.vocabulary
-        # The leading space gives a first word the pieces it has anywhere else, which makes it easy to copy.
-        rows = self.pieces([" " + " ".join(text.split(maxsplit=room + 1)[: room + 1]) for text in texts])
+        rows = self.token_ids([" ".join(text.split(maxsplit=room + 1)[: room + 1]) for text in texts])
         return [
             ids[: next((end for end in range(room, 0, -1) if vocabulary[ids[end]][0] == SPACE), room)]
             if len(ids) > room
@@ -139,9 +179,10 @@ class HeadlineProcessor(ProcessorMixin):
 
     def article_ids(self, article: str) -> list[int]:
         """What the encoder reads."""
-        return [self.tokenizer.bos_token_id, *self._openings([article])[0], self.tokenizer.eos_token_id]
+        return self._framed(self._openings([article])[0])
 
     def sentence_ids(self, article: str) -> list[list[int]]:
+        """The tokens of the sentences that PORL-HG chooses among."""
         return self._openings(split_sentences(article)[: self.max_sentences])
 
     def noised_ids(self, sentence: str, rng: Random) -> list[int]:
@@ -153,7 +194,7 @@ class HeadlineProcessor(ProcessorMixin):
     def encode_targets(self, headlines: Sequence[str]) -> tuple[list[list[int]], list[list[int]]]:
         """Each headline's token ids and, per token, the type of blank that may replace it.
 
-        One blank stands for one whole word of one piece. A word of several pieces, or half of a
+        One blank stands for one whole word of one token. A word of several tokens, or half of a
         hyphenated one, is `NOT_MASKABLE`.
         """
         texts = [" " + " ".join(headline.split()) for headline in headlines]
@@ -195,7 +236,7 @@ class HeadlineProcessor(ProcessorMixin):
 
     def cue_ids(self, phrase: str) -> list[int]:
         """What the decoder reads before a headline that is to be written around `phrase`."""
-        return [*self.pieces([" " + phrase])[0], self.tokenizer.bos_token_id] if phrase else []
+        return [*self.token_ids([phrase])[0], self.tokenizer.bos_token_id] if phrase else []
 
     def template_ids(self, template: str) -> list[int]:
         """Token ids of a template that a user wrote, such as `Why [noun] matters`."""
@@ -205,20 +246,46 @@ class HeadlineProcessor(ProcessorMixin):
         if any(blank in text for text in parts[::2] for blank in BLANKS):
             raise ValueError("A blank in a template stands for a whole word, so it needs a space before it.")
         blank_ids = dict(zip(BLANKS, self.blank_ids, strict=True))
-        return [token for part in parts for token in ([blank_ids[part]] if part in BLANKS else self.pieces([part])[0])]
+        # A word stands in for the blank before each text, which must not gain a leading space.
+        rows = ([blank_ids[part]] if part in BLANKS else self.token_ids(["a" + part])[0][1:] for part in parts)
+        return [token for ids in rows for token in ids]
 
     def decode(self, token_ids: Any, skip_special_tokens: bool = True) -> str:  # type: ignore[override]
-        """The text of generated ids. Blanks are not skipped: a template shows them."""
-        ids = token_ids.tolist() if hasattr(token_ids, "tolist") else list(token_ids)
+        """The text of generated ids. Blanks are not skipped: a template shows them.
+
+        Args:
+            token_ids: One row. Trainer's padding, -100, is left out.
+            skip_special_tokens: Whether to leave out `<s>`, `</s>` and `<pad>`.
+
+        Returns:
+            The text.
+
+        Example:
+            >>> processor.decode(processor("Bank cuts its rates")["input_ids"][0])
+            'Bank cuts its rates'
+        """
+        ids = [token for token in (token_ids.tolist() if hasattr(token_ids, "tolist") else token_ids) if token >= 0]
         if skip_special_tokens:
             framing = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
             ids = [token for token in ids if token not in framing]
         blanks = dict(zip(self.blank_ids, BLANKS, strict=True))
-        pieces = self.tokenizer.convert_ids_to_tokens(ids)
-        spaced = ["Ġ" + piece if token in blanks else piece for token, piece in zip(ids, pieces, strict=True)]
+        tokens = self.tokenizer.convert_ids_to_tokens(ids)
+        spaced = ["Ġ" + token if token in blanks else token for token, token in zip(ids, tokens, strict=True)]
         return self.tokenizer.convert_tokens_to_string(spaced).strip()
 
     def batch_decode(  # type: ignore[override]
         self, sequences: Iterable[Any], skip_special_tokens: bool = True
     ) -> list[str]:
+        """`decode` for several rows.
+
+        Args:
+            sequences: Rows of token ids, such as `generate` gives.
+            skip_special_tokens: As for `decode`.
+
+        Returns:
+            One text a row.
+
+        Example:
+            >>> headlines = processor.batch_decode(model.generate(**processor(article)))
+        """
         return [self.decode(row, skip_special_tokens) for row in sequences]

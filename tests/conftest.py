@@ -14,7 +14,7 @@ from transformers import (
     DebertaV2Config,
     DebertaV2ForSequenceClassification,
     PreTrainedTokenizerFast,
-    TrainingArguments,
+    Seq2SeqTrainingArguments,
     pipeline,
 )
 
@@ -33,10 +33,10 @@ def backbone(tmp_path_factory):
     """A tiny random BART with a tokenizer of its own."""
     folder = tmp_path_factory.mktemp("backbone")
     special = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
-    pieces = ByteLevelBPETokenizer()
+    tokens = ByteLevelBPETokenizer()
     texts = [" " + text for row in ROWS for text in (row["article"], row["headline"]) if text]
-    pieces.train_from_iterator([*texts, STORY], vocab_size=690, min_frequency=1, special_tokens=[*special.values()])
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **special)
+    tokens.train_from_iterator([*texts, STORY], vocab_size=690, min_frequency=1, special_tokens=[*special.values()])
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=tokens._tokenizer, **special)
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
@@ -52,7 +52,7 @@ def new_model(backbone):
         torch.manual_seed(0)
         ranks = dict.fromkeys(("shared_rank", "insertion_rank", "query_rank", "adapter_rank"), 8)
         styles = ["humor", "romance"]
-        return SSHGForConditionalGeneration(SSHGConfig(backbone, adapter_styles=styles, **ranks, **settings))
+        return SSHGForConditionalGeneration(SSHGConfig(backbone=backbone, adapter_styles=styles, **ranks, **settings))
 
     return build
 
@@ -76,7 +76,7 @@ def new_judge(backbone, tmp_path_factory):
 
     def build():
         torch.manual_seed(0)
-        return HeadlineJudge(JudgeConfig(folder, rank=8))
+        return HeadlineJudge(JudgeConfig(backbone=folder, rank=8))
 
     return build
 
@@ -85,7 +85,7 @@ def new_judge(backbone, tmp_path_factory):
 def arguments(tmp_path_factory):
     def build(**settings):
         defaults = {"use_cpu": True, "learning_rate": 1e-2, "save_strategy": "no", "disable_tqdm": True}
-        return TrainingArguments(str(tmp_path_factory.mktemp("run")), **{**defaults, **settings})
+        return Seq2SeqTrainingArguments(str(tmp_path_factory.mktemp("run")), **{**defaults, **settings})
 
     return build
 

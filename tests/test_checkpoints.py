@@ -1,15 +1,19 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from stories import ROWS
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoProcessor, PreTrainedModel, pipeline
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoProcessor, PreTrainedModel, T5Config, pipeline
 
+import hf_headlines
 from hf_headlines import HeadlineProcessor, SSHGConfig, SSHGForConditionalGeneration
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.reading import Reader
+from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.layers.adapters import style_weights
 
 ARTICLE = ROWS[0]["article"]
 
@@ -37,12 +41,12 @@ def test_a_saved_pipeline_reloads_without_remote_code(folder, tmp_path_factory):
     first, second = pipeline("stylistic-headline", model=str(folder)), tmp_path_factory.mktemp("again")
     first.save_pretrained(second)
     assert pipeline("stylistic-headline", model=str(second))(ARTICLE) == first(ARTICLE)
-    assert "custom_pipelines" not in (second / "config.json").read_text()
-    assert {path.suffix for path in second.iterdir()} == {".json", ".safetensors"}
+    assert str(Path(hf_headlines.__file__).parent) not in (second / "config.json").read_text()
+    assert {path.suffix for path in second.iterdir()} == {".json", ".safetensors", ".py"}
 
 
 def test_the_backbone_is_saved_only_where_it_was_unfrozen(trained, folder):
-    assert not trained.pristine & set(load_file(folder / "model.safetensors"))
+    assert not trained.frozen.keys() & set(load_file(folder / "model.safetensors"))
     norm = trained.backbone.model.encoder.layernorm_embedding
     norm.requires_grad_(True).weight.data += 1
     trained.save_pretrained(folder)
@@ -87,12 +91,12 @@ def released(monkeypatch):
 def test_a_released_format_opens_with_every_weight_that_writes(released, name, tmp_path):
     model, stored = released(name), load_file(f"{name}/model.safetensors")
     kept = {key: weight.float() for key, weight in stored.items() if "support" not in key and "sober" not in key}
-    torch.testing.assert_close({key: model.delta()[key] for key in kept}, kept, atol=0, rtol=0)
+    torch.testing.assert_close({key: model.delta_state_dict()[key] for key in kept}, kept, atol=0, rtol=0)
     model.save_pretrained(tmp_path)
-    inputs = model.processor(ROWS[3]["article"])
+    stories = [ROWS[3]["article"]]
     assert (
-        model.write(**inputs)[0][0].headline
-        == load_model(tmp_path).write(**inputs)[0][0].headline
+        model.write(stories)[0][0]["headline"]
+        == load_model(tmp_path).write(stories)[0][0]["headline"]
         == ROWS[3]["headline"]
     )
 
@@ -109,24 +113,27 @@ def test_a_released_format_keeps_all_its_styles(released, name, under_its_releas
     model = released(name)
     model.int8 = False
     for row, expected in zip(ROWS[:6], under_its_release, strict=True):
-        line, style = (0, model.processor.pieces([" " + row["headline"]])[0]), model.config.style_index(row["style"])
-        (log_prob,) = Reader(model, [row["article"]]).log_likelihoods([line], model.style_mix(style))
+        line, style = (0, model.processor.token_ids([row["headline"]])[0]), model.config.style_index(row["style"])
+        (log_prob,) = ArticleBatch(model, [row["article"]]).log_likelihoods([line], style_weights(model.config, style))
         assert log_prob == pytest.approx(expected, abs=0.01)
 
 
 def test_a_released_style_opens(released):
-    model = released("format-2").with_style("style-1")
-    assert model.write(**model.processor(ARTICLE), style="pirate")[0][0].headline == "The zoo takes a house"
+    model = released("format-2")
+    model.load_style("style-1")
+    assert model.write([ARTICLE], style="pirate")[0][0]["headline"] == "The zoo takes a house"
 
 
 def test_eight_bits_are_close_and_lose_nothing_more_when_saved_again(trained, tmp_path):
-    rounded = {name for name in trained.delta() if "lora_" in name}
+    rounded = {name for name in trained.delta_state_dict() if "lora_" in name}
     trained.save_pretrained(tmp_path / "first", eight_bits=rounded)
     assert load_file(tmp_path / "first/model.safetensors")[min(rounded)].dtype == torch.int8
     opened = load_model(tmp_path / "first")
-    torch.testing.assert_close(opened.delta(), trained.delta(), atol=0.01, rtol=0)
+    torch.testing.assert_close(opened.delta_state_dict(), trained.delta_state_dict(), atol=0.01, rtol=0)
     opened.save_pretrained(tmp_path / "second")
-    torch.testing.assert_close(load_model(tmp_path / "second").delta(), opened.delta(), atol=0, rtol=0)
+    torch.testing.assert_close(
+        load_model(tmp_path / "second").delta_state_dict(), opened.delta_state_dict(), atol=0, rtol=0
+    )
 
 
 @pytest.mark.parametrize("step", ["writing", "renaming"])
@@ -146,3 +153,37 @@ def test_an_interrupted_save_leaves_the_earlier_checkpoint_whole(trained, folder
     with pytest.raises(KeyboardInterrupt):
         trained.with_config(stylistic_weight=0.9).save_pretrained(folder)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_normal_route_runs_no_code_from_a_checkpoint(folder):
+    (folder / "load_hf_headlines.py").write_text("raise SystemExit('ran')")
+    assert pipeline("stylistic-headline", model=str(folder))(ARTICLE)[0]["headline"] == ROWS[0]["headline"]
+    assert isinstance(AutoModelForSeq2SeqLM.from_pretrained(folder), SSHGForConditionalGeneration)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["", "'stylistic-headline', "])
+def test_a_trusted_checkpoint_loads_and_saves_again_with_no_import(folder, tmp_path_factory, monkeypatch, task):
+    again = tmp_path_factory.mktemp("again")
+    monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path_factory.mktemp("modules")))
+    code = f"""from transformers import pipeline
+pipe = pipeline({task}model={str(folder)!r}, trust_remote_code=True)
+print(pipe({ARTICLE!r})[0]["headline"])
+pipe.save_pretrained({str(again)!r})"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.strip() == ROWS[0]["headline"], done.stderr
+    assert {path.name for path in again.iterdir()} == {path.name for path in folder.iterdir()}
+
+
+def test_a_backbone_that_is_not_bart_is_refused(tmp_path):
+    T5Config().save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="must be a bart model, but .* is t5"):
+        SSHGForConditionalGeneration(SSHGConfig(backbone=tmp_path))
+
+
+def test_a_new_model_pins_its_backbones_commit(backbone, hub):
+    hub.files["desk/bart"] = {path.name: path.read_bytes() for path in Path(backbone).iterdir()}
+    hub.private["desk/bart"] = False
+    assert SSHGForConditionalGeneration(SSHGConfig(backbone="desk/bart")).config.backbone_revision == hub.commit_id(
+        "desk/bart"
+    )

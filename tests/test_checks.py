@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hf_headlines.processing import form
 from hf_headlines.processing.claims import Claims
 from hf_headlines.processing.grounding import unsupported_words
+from hf_headlines.processing.lexicon import LexiconConstraint, to_bytes
 from hf_headlines.processing.passages import PASSAGE_WORDS, split_passages
-from hf_headlines.processing.spelling import Speller, to_bytes
-from hf_headlines.processing.taste import gives_minors_age, tragic_word
-from hf_headlines.processing.words import ordinary_words
+from hf_headlines.processing.safety import gives_minors_age, tragic_word
+from hf_headlines.processing.text import ordinary_words
 
 ARTICLE = "Leeds United beat Hull City 3-1, and the U.S. owner of Café Zoë paid $5 million, up 20 percent, for two."
 LEXICON = frozenset(["the", "owner", "pays", "wins", "guess", "who", "seven", "city", "for", "up"])
@@ -39,9 +39,9 @@ def test_unsupported_names_and_numbers(headline, unsupported):
 
 
 def can_be_written(headline, story=ARTICLE):
-    speller, text = Speller(story, LEXICON), to_bytes(" " + headline)
-    pieces = re.finditer("Ġ-|.", text)
-    return all(speller.may_follow(text[: each.start()], each[0]) for each in pieces) and speller.is_whole(text)
+    spelling, text = LexiconConstraint(story, LEXICON), to_bytes(" " + headline)
+    tokens = re.finditer("Ġ-|.", text)
+    return all(spelling.may_follow(text[: each.start()], each[0]) for each in tokens) and spelling.is_whole(text)
 
 
 @pytest.mark.parametrize("headline", ["Guess who: U.S. owner's Café 'wins' 3-1?", "Zoë pays $5 million, up 20%"])

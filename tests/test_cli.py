@@ -6,7 +6,7 @@ import sys
 import pytest
 from stories import ROWS
 
-from hf_headlines.files import read_article
+from hf_headlines.data.files import read_article
 from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
@@ -26,7 +26,7 @@ def run(trained, tmp_path, capsys, monkeypatch):
 
 
 def test_headlines_and_nothing_else_go_to_standard_output(run):
-    code, out, _ = run("generate", "story.txt", "--style", "plain", "--style", "humor")
+    code, out, _ = run("generate", "story.txt", "--style", "plain", "--style", "humor", "--device", "cpu")
     assert (code, out.splitlines()) == (0, [row["headline"] for row in ROWS[:2]])
 
 
@@ -61,7 +61,8 @@ def test_files_as_editors_save_them(tmp_path, encoding):
         (["generate", "story.txt", "--style", "noir"], "Unknown style"),
         (["generate", "story.txt", "-n", "0"], "num_headlines"),
         (["generate", "story.txt", "--model", "./no/such/folder"], "./no/such/folder"),
-        (["evaluate", "story.txt"], "not JSON Lines"),
+        (["generate", "story.txt", "--device", "abacus"], "no device 'abacus'"),
+        (["evaluate", "story.txt"], "no header row"),
         (["evaluate", "story.txt", "--save", "story.txt"], "already exists"),
     ],
 )
@@ -83,6 +84,16 @@ def test_evaluate_names_an_unusable_row_before_writing(run, tmp_path):
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     code, _, err = run("evaluate", "rows.jsonl")
     assert code == 1 and "Row 2: The article is too short" in err and "Writing" not in err
+
+
+@pytest.mark.parametrize("command", ["generate", "score", "add-style", "train", "evaluate", "demo"])
+def test_help_shows_defaults_and_examples(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    shown = capsys.readouterr().out
+    assert (
+        "(default: " in shown and "--device" in shown and f"  hf-headlines {command} " in shown.split("examples:")[-1]
+    )
 
 
 def test_help_imports_no_torch():

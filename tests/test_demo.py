@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from stories import STORY, TRAGEDY
 
-from hf_headlines.demo import build_page, launch_options
-from hf_headlines.loading import load_pipeline
+from hf_headlines.app.demo import build_page, launch_options
+from hf_headlines.pipeline import load_pipeline
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")]
 expect.set_options(timeout=90_000)

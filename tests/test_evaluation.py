@@ -2,8 +2,8 @@ import pytest
 from stories import ROWS
 from transformers import AutoTokenizer, BertConfig, BertModel, GPT2Config, GPT2LMHeadModel
 
-from hf_headlines.evaluation import overlap
-from hf_headlines.evaluation.judges import BertJudge, FluencyJudge, NgramJudge
+from hf_headlines.evaluation import metrics
+from hf_headlines.evaluation.classifiers import BertJudge, FluencyJudge, NgramJudge
 from hf_headlines.evaluation.report import lead_sentence
 
 PLAIN, HUMOR = ROWS[3]["headline"], ROWS[1]["headline"]
@@ -17,12 +17,12 @@ def saved(model, backbone, folder):
 
 
 def test_word_measures_on_worked_examples():
-    scores = overlap.rouge(["Banks cut rates"], ["bank cuts its rates today"])
+    scores = metrics.rouge(["Banks cut rates"], ["bank cuts its rates today"])
     assert scores == pytest.approx({"R-1": 75, "R-2": 100 / 3, "R-L": 75})
-    assert overlap.bleu([PLAIN.upper()], [PLAIN]) == pytest.approx(100)
-    assert overlap.distinct(["a b a b", "a b"], 2) == 50
-    assert overlap.commonest(["a b c", "x a b", "y z"], 2) == pytest.approx(200 / 3)
-    assert overlap.commonest(["a b c", "x a b", "y z"], 2, opening=True) == pytest.approx(100 / 3)
+    assert metrics.bleu([PLAIN.upper()], [PLAIN]) == pytest.approx(100)
+    assert metrics.distinct(["a b a b", "a b"], 2) == 50
+    assert metrics.commonest(["a b c", "x a b", "y z"], 2) == pytest.approx(200 / 3)
+    assert metrics.commonest(["a b c", "x a b", "y z"], 2, opening=True) == pytest.approx(100 / 3)
 
 
 def test_the_lead_sentence_survives_an_abbreviation():

@@ -10,7 +10,7 @@ import yaml
 from stories import LEADS, PIRATE_LINES, ROWS, articles_with
 
 from hf_headlines.loading import load_model
-from hf_headlines.recipe_file import read_recipe
+from hf_headlines.training.recipe_file import read_recipe
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -61,9 +61,7 @@ def test_map_dataset(run):
     assert run("map_dataset.py", "two.jsonl", "sshg").splitlines() == ["", ROWS[0]["headline"]]
 
 
-@pytest.mark.parametrize(
-    "path", [*EXAMPLES.glob("*.yaml"), *EXAMPLES.glob("ablations/*.yaml")], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("recipes/**/*.yaml")), ids=lambda path: path.stem)
 def test_a_recipe_is_well_formed(path, monkeypatch):
     monkeypatch.setattr(Path, "is_file", lambda _: True)
     assert len(read_recipe(path, Path())["stages"]) == len(yaml.safe_load(path.read_text())["stages"]) > 0

@@ -12,9 +12,8 @@ from transformers import DebertaV2Model, pipeline
 
 from hf_headlines import HeadlineJudge, JudgeTrainer
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.hearing import Hearing
-from hf_headlines.modeling.modeling_judge import Verdict
-from hf_headlines.modeling.ranking import Candidate
+from hf_headlines.modeling.generation.judging import JudgeSession, Verdict
+from hf_headlines.modeling.generation.reranking import Candidate
 from hf_headlines_cli import main
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
@@ -40,7 +39,7 @@ def test_the_passes_match_stock_deberta_under_the_same_mask_and_distances(new_ju
     mask = torch.ones(1, len(places), len(places), dtype=torch.bool)
     mask[0, :size, size:] = mask[0, size:, 0] = mask[0, size:, size - 1] = False
 
-    passes, stock = judge._merged("story", {}), DebertaV2Model.from_pretrained(judge.config.backbone)
+    passes, stock = judge._merged({}), DebertaV2Model.from_pretrained(judge.config.backbone)
     words = stock.embeddings(input_ids=torch.tensor([story + question]))
     expected = stock.encoder(words, mask, relative_pos=(passes._buckets(distances) - 64)[None]).last_hidden_state
     found = passes.ask(passes.read([[0, 60, 2], story]), [[[0, 2, *range(60, 70), 2]], [[0, 2, 61, 2], question]])
@@ -52,11 +51,11 @@ def test_it_learns_faults_styles_and_taste_and_reloads(new_judge, arguments, tmp
     JudgeTrainer(judge, arguments(max_steps=80), Dataset.from_list(LABELLED)).train()
     judge.save_pretrained(tmp_path)
     assert all("lora_" in name or name.startswith("head.") for name in load_file(tmp_path / "model.safetensors"))
-    hearing = Hearing(HeadlineJudge.from_pretrained(tmp_path))
-    true, _, false, broken = hearing.verdicts([(row["article"], row["headline"]) for row in GRADED])
+    session = JudgeSession(HeadlineJudge.from_pretrained(tmp_path))
+    true, _, false, broken = session.verdicts([(row["article"], row["headline"]) for row in GRADED])
     assert true.faithfulness > 0.8 > 0.2 > false.faithfulness and broken.faithfulness > 0.8 > 0.2 > broken.soundness
     assert true.fitness["plain"] > 0.7 > 0.3 > true.fitness["humor"]
-    assert [each["grave"] > 0.5 for each in hearing.topics([ZOO, BANK])] == [False, True]
+    assert [each["grave"] > 0.5 for each in session.topics([ZOO, BANK])] == [False, True]
 
 
 def test_a_recipe_trains_a_judge_which_travels_with_a_pushed_writer(new_judge, trained, tmp_path, hub):
@@ -69,7 +68,7 @@ def test_a_recipe_trains_a_judge_which_travels_with_a_pushed_writer(new_judge, t
     trained.push_to_hub("desk/judged")
     pulled, pair = load_model("desk/judged"), [(ZOO, "Zoo opens house")]
     assert pulled.config.judge != trained.config.judge
-    assert pulled.hearing().verdicts(pair) == trained.hearing().verdicts(pair)
+    assert pulled.judge_session().verdicts(pair) == trained.judge_session().verdicts(pair)
 
 
 def test_a_row_with_no_grade_is_refused(new_judge, arguments):
@@ -78,14 +77,14 @@ def test_a_row_with_no_grade_is_refused(new_judge, arguments):
 
 
 class Scripted:
-    """Stands in for a `Hearing`, with the given doubts."""
+    """Stands in for a `JudgeSession`, with the given doubts."""
 
     def __init__(self, doubts=lambda _: False, fit=1.0, topic=None, where=""):
         self.doubts, self.fit, self.topic, self.where = doubts, fit, topic, where
 
     def verdicts(self, pairs):
-        chances = [0.1 if self.doubts(headline) else 0.9 for _, headline in pairs]
-        return [Verdict(each, each, {"plain": each, "humor": each * self.fit}) for each in chances]
+        probs = [0.1 if self.doubts(headline) else 0.9 for _, headline in pairs]
+        return [Verdict(each, each, {"plain": each, "humor": each * self.fit}) for each in probs]
 
     def topics(self, passages):
         names = "grave", "child", "personal"
@@ -95,8 +94,8 @@ class Scripted:
 @pytest.fixture
 def judged(trained):
     def build(model=trained, **script):
-        model.hearing = lambda *_: Scripted(**script)
-        return pipeline("stylistic-headline", model=model, processor=model.processor)
+        model.judge_session = lambda *_: Scripted(**script)
+        return pipeline("stylistic-headline", model=model)
 
     return build
 

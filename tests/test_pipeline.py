@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import torch
 from datasets import Dataset
 from stories import ROWS, STORY
 from transformers import pipeline
@@ -12,7 +13,7 @@ ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 
 @pytest.fixture
 def pipe(trained):
-    return pipeline("stylistic-headline", model=trained, processor=trained.processor)
+    return pipeline("stylistic-headline", model=trained)
 
 
 def texts(results):
@@ -23,10 +24,64 @@ def test_each_style_writes_what_it_was_taught(pipe):
     assert texts(pipe(ZOO, style=["plain", "humor", "romance"])) == [row["headline"] for row in ROWS[:3]]
 
 
-def test_the_pipeline_and_generate_agree(pipe):
-    processor, options = pipe.model.processor, {"style": ["plain", "humor"], "num_headlines": 2}
-    generated = processor.batch_decode(pipe.model.generate(**processor([ZOO, BANK]), **options))
-    assert generated == texts(pipe(ZOO, **options)) + texts(pipe(BANK, **options))
+def test_generate_gives_rows_by_article_then_style(trained):
+    rows = trained.generate(**trained.processor([ZOO, BANK]), style=["plain", "humor"])
+    assert trained.processor.batch_decode(rows) == [ROWS[row]["headline"] for row in (0, 1, 3, 4)]
+
+
+def test_it_prints(pipe):
+    assert "SSHGForConditionalGeneration" in repr(pipe)
+
+
+@pytest.mark.parametrize("kind", ["trained", "porlhg"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dtype": "float16"},
+        {"dtype": torch.bfloat16},
+        {"device": "cpu"},
+        {"device_map": "auto"},
+        {"device_map": {"": "cpu"}},
+    ],
+    ids=str,
+)
+def test_it_loads_in_any_precision_and_on_any_device(request, tmp_path, kind, options):
+    request.getfixturevalue(kind).save_pretrained(tmp_path)
+    pipe = pipeline("stylistic-headline", model=tmp_path, **options)
+    assert str(options.get("dtype", "float32")) in str(pipe.dtype) and pipe(ZOO)[0]["headline"].startswith("Zoo opens")
+    assert pipe.score("Zoo opens house", ZOO)["style"] in pipe.styles
+
+
+def test_it_loads_and_writes_in_inference_mode_and_can_then_train(trained, tmp_path):
+    trained.save_pretrained(tmp_path)
+    with torch.inference_mode():
+        pipe = pipeline("stylistic-headline", model=str(tmp_path))
+        assert texts(pipe(ZOO)) == [ROWS[0]["headline"]]
+    assert texts(pipe(BANK)) == [ROWS[3]["headline"]]
+    pipe.model(**pipe.processor(ZOO, text_target="Zoo opens")).loss.backward()
+
+
+def test_cache_dir_and_local_files_only_reach_every_download(trained, hub, tmp_path):
+    trained.push_to_hub("desk/cached")
+    options = {"model": "desk/cached", "cache_dir": str(tmp_path / "own")}
+    with pytest.raises(ValueError, match="in reach"):
+        pipeline("stylistic-headline", local_files_only=True, **options)
+    pipeline("stylistic-headline", **options)
+    hub.requests.clear()
+    assert texts(pipeline("stylistic-headline", local_files_only=True, **options)(ZOO)) == [ROWS[0]["headline"]]
+    assert not hub.requests and not list((tmp_path / "cache").glob("*/snapshots/*/model.safetensors"))
+
+
+def test_other_tasks_are_left_alone(backbone):
+    assert len(pipeline("feature-extraction", model=backbone)("Zoo opens")[0][0]) == 32
+
+
+def test_truncation_and_generate_kwargs(pipe, trained):
+    with pytest.raises(ValueError, match="truncation is False"):
+        pipe([ZOO * 40], truncation=False)
+    assert texts(pipe(ZOO + " " * 2_000_000, truncation=True)) == [ROWS[0]["headline"]]
+    assert len(pipe(ZOO, generate_kwargs={"num_return_sequences": 2})) == 2
+    assert len(pipeline("stylistic-headline", model=trained, generate_kwargs={"num_return_sequences": 3})(ZOO)) == 3
 
 
 @pytest.mark.parametrize("batch_size", [1, 2, 8])
@@ -57,9 +112,9 @@ def test_a_bad_article_does_not_stop_its_batch(pipe):
 
 def test_search_options_take_effect(pipe):
     def length(**options):
-        return len(pipe.model.processor.pieces([" " + pipe(ZOO, **options)[0]["headline"]])[0])
+        return len(pipe.model.processor.token_ids([pipe(ZOO, **options)[0]["headline"]])[0])
 
-    (word,) = pipe.model.processor.pieces([" house"])[0]
+    (word,) = pipe.model.processor.token_ids([" house"])[0]
     assert "house" not in pipe(ZOO, suppress_tokens=[word])[0]["headline"].split()
     assert length(min_new_tokens=length() + 2) >= length() + 2
     assert pipe(ZOO, length_penalty=0.0)[0]["score"] != pipe(ZOO)[0]["score"]
@@ -68,7 +123,7 @@ def test_search_options_take_effect(pipe):
 
 def test_an_untrained_model_still_writes(new_model):
     model = new_model().eval()
-    assert model.write(**model.processor(STORY), style="romance")[0][0].headline
+    assert model.write([STORY], style="romance")[0][0]["headline"]
 
 
 @pytest.mark.parametrize(

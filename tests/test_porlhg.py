@@ -14,10 +14,10 @@ from transformers import AutoModelForSeq2SeqLM, pipeline
 
 from hf_headlines import PORLHGTrainer
 from hf_headlines.evaluation.features import feature_report
-from hf_headlines.modeling.rewriting import sentence_order
-from hf_headlines.porlhg_data import popularity_rows
+from hf_headlines.modeling.generation.rewriting import sentence_order
 from hf_headlines.processing.sentences import faithful_label, split_sentences
 from hf_headlines.processing.topics import TopicIndex, topic_label
+from hf_headlines.training.porlhg_data import popularity_rows
 from hf_headlines_cli import main
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
@@ -25,11 +25,11 @@ ARTICLES = articles_with(ZOO, "Zoo opens house for penguins", 24)
 
 
 def chance_of_zoo(model):
-    chances = []
+    probs = []
     for row in ARTICLES[:6]:
         sentences = model.processor.sentence_ids(row["article"])
-        chances.append(model.eval().sentence_chances(sentences)[model.processor.batch_decode(sentences).index(ZOO)])
-    return np.mean(chances)
+        probs.append(model.eval().sentence_probs(sentences)[model.processor.batch_decode(sentences).index(ZOO)])
+    return np.mean(probs)
 
 
 def planted(sentences, **_):
@@ -100,25 +100,22 @@ def test_counts_are_split_at_the_median(porlhg):
 
 def test_the_popularity_loss_has_a_gradient(porlhg):
     porlhg.train_only(["plain"])
-    labels = porlhg.processor.pad_targets(porlhg.processor.pieces([" " + ROWS[0]["headline"]]))
-    porlhg("abstractor", **porlhg.processor.pad([porlhg.processor.article_ids(ZOO)]), labels=labels)[
-        "popularity"
-    ].backward()
+    porlhg(**porlhg.processor(ZOO, text_target=ROWS[0]["headline"]), phase="abstractor").terms["popularity"].backward()
     assert any(weight.grad is not None and weight.grad.any() for weight in porlhg.backbone.parameters())
 
 
 def test_copying_gives_a_distribution_that_favours_the_source(porlhg):
     uniform = torch.full((2, 10), 0.1).log()
-    chances = porlhg.copy_head(uniform, torch.randn(2, 32), torch.randn(3, 32), torch.tensor([4, 4, 7])).exp()
-    torch.testing.assert_close(chances.sum(1), torch.ones(2))
-    assert ((chances > 0.1) == torch.isin(torch.arange(10), torch.tensor([4, 7]))).all()
+    probs = porlhg.copy_head(uniform, torch.randn(2, 32), torch.randn(3, 32), torch.tensor([4, 4, 7])).exp()
+    torch.testing.assert_close(probs.sum(1), torch.ones(2))
+    assert ((probs > 0.1) == torch.isin(torch.arange(10), torch.tensor([4, 7]))).all()
 
 
 def test_topic_attention_can_be_switched_off(porlhg):
     sentences, topics = porlhg.processor.sentence_ids(ARTICLES[0]["article"]), torch.rand(3, 4)
-    assert porlhg.sentence_chances(sentences, topics) != porlhg.sentence_chances(sentences, 0 * topics)
+    assert porlhg.sentence_probs(sentences, topics) != porlhg.sentence_probs(sentences, 0 * topics)
     porlhg.config.topic_attention = False
-    assert porlhg.sentence_chances(sentences, topics) == porlhg.sentence_chances(sentences, 0 * topics)
+    assert porlhg.sentence_probs(sentences, topics) == porlhg.sentence_probs(sentences, 0 * topics)
 
 
 def test_retrieval_takes_the_most_popular_of_the_nearest_others():
@@ -143,7 +140,7 @@ def test_a_sentence_that_refers_back_or_is_too_short_is_not_chosen_first():
 
 
 def test_the_pipeline_reports_its_sentence_and_popularity(porlhg):
-    pipe = pipeline("stylistic-headline", model=porlhg, processor=porlhg.processor)
+    pipe = pipeline("stylistic-headline", model=porlhg)
     (result,) = pipe(f"{BANK} {ZOO}", keywords=["penguins"])
     assert result["sentence"] == ZOO and re.fullmatch("Zoo .* penguins", result["headline"])
     assert result["popularity"] == pipe.score(result["headline"])["popularity"]
@@ -154,9 +151,9 @@ def test_the_pipeline_reports_its_sentence_and_popularity(porlhg):
 
 
 def test_a_sober_story_is_not_ranked_by_popularity(porlhg):
-    sober, light = (porlhg.write(**porlhg.processor(ZOO), sober=flag)[0][0] for flag in (True, False))
-    assert sober.sober and light.score - sober.score == pytest.approx(
-        porlhg.config.popularity_rank_weight * light.popularity, abs=1e-5
+    sober, light = (porlhg.write([ZOO], sober=flag)[0][0] for flag in (True, False))
+    assert sober["sober"] and light["score"] - sober["score"] == pytest.approx(
+        porlhg.config.popularity_rank_weight * light["popularity"], abs=1e-5
     )
 
 
@@ -188,7 +185,7 @@ def test_a_newsrooms_table_trains_every_phase_and_leaves_no_text_behind(porlhg, 
     assert "| question | 12 | 1012 | 1011 |" in (tmp_path / "out/features.md").read_text()
 
     final = tmp_path / "out/final"
-    assert {path.suffix for path in final.iterdir()} == {".json", ".safetensors"}
+    assert {path.suffix for path in final.iterdir()} == {".json", ".safetensors", ".py"}
     assert not any(FILLERS[0][:20].encode() in path.read_bytes() for path in final.iterdir())
     model = AutoModelForSeq2SeqLM.from_pretrained(final)
     assert model.config.signal == "clicks" and model.topic_features([ZOO, BANK]).any()

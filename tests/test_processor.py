@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from transformers import AutoProcessor
 
 from hf_headlines import checkpoint_path
-from hf_headlines.processing import tagging
-from hf_headlines.processing.noise import add_noise
-from hf_headlines.processing.words import WORD
+from hf_headlines.processing import masking
+from hf_headlines.processing.masking import add_noise
+from hf_headlines.processing.text import WORD
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def test_each_type_of_word_gets_its_blank(processor):
     )
 
 
-def test_words_of_several_pieces_and_hyphenated_words_stay(processor):
+def test_words_of_several_tokens_and_hyphenated_words_stay(processor):
     assert masked(processor, "The zookeeper sold a sea-view house") == "The zookeeper sold a sea-view [noun]"
 
 
@@ -41,13 +41,13 @@ def test_the_mask_rate_is_per_word(processor):
 @given(st.lists(st.sampled_from(["'s", "'", "s", "orry", " ", "U.S.", "é", "$5", "-", "dog", "n't"]), max_size=9))
 def test_there_is_one_tag_per_word(parts):
     text = "".join(parts)
-    assert len(tagging.tag_words([text])[0]) == len(WORD.findall(text))
+    assert len(masking.tag_words([text])[0]) == len(WORD.findall(text))
 
 
 def test_an_official_tagger_can_be_named(monkeypatch):
-    shipped, asked = tagging._load_tagger("shipped"), {}
+    shipped, asked = masking._load_tagger("shipped"), {}
     monkeypatch.setattr("stanza.Pipeline", lambda language, **options: asked.update(options) or shipped)
-    assert tagging.tag_words(["the dog"], tagger="ewt_charlm") == [[tagging.NOT_MASKABLE, 0]]
+    assert masking.tag_words(["the dog"], tagger="ewt_charlm") == [[masking.NOT_MASKABLE, 0]]
     assert asked["package"] == "ewt_charlm"
 
 

@@ -1,86 +1,88 @@
 """The merged decoders that write must compute what the decoders that train do."""
 
+import ast
 import copy
+import re
+from pathlib import Path
 
 import pytest
 import torch
 from datasets import Dataset
 from stories import ROWS, STORY
-from transformers import BartModel
 
 from hf_headlines import SSHGTrainer
-from hf_headlines.modeling.dense import Dense
-from hf_headlines.modeling.reading import Reader
-from hf_headlines.modeling.voiced import Target
+from hf_headlines.modeling.engine.kernels import fast_linear
+from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.layers.adapters import style_weights
+from hf_headlines.modeling.layers.bart import Line
+from hf_headlines.modeling.modeling_base import Target
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 
 
-@pytest.mark.parametrize(("voices", "causal"), [({"style2": 0.6, "style0": 0.4}, True), ({"insertion": 1.0}, False)])
+@pytest.mark.parametrize(("shares", "causal"), [({"style2": 0.6, "style0": 0.4}, True), ({"insertion": 1.0}, False)])
 @torch.no_grad()
-def test_merged_weights_give_the_states_of_training(trained, voices, causal):
-    trained.int8, processor = False, trained.processor
-    lines = [[40, processor.blank_ids[0], 42, 43, 2], [44, 2]]
-    targets = [Target(0, line, voices, causal) for line in lines]
-    expected = trained.decode(trained.encode(**processor([ZOO, STORY])), targets)
-    inputs = [trained.with_prompt(line, causal) for line in lines]
-    encoded = trained.runtime.encode([processor.article_ids(ZOO)])
-    states = trained.runtime.decoder(voices).read(encoded, [inputs], [causal] * 2).split([*map(len, inputs)])
-    for own, wanted in zip(states, expected, strict=True):
-        torch.testing.assert_close(own[1 : len(wanted) + 1], wanted, atol=1e-4, rtol=1e-4)
-
-
-@torch.no_grad()
-def test_untrained_voices_give_the_states_of_stock_bart(new_model, backbone):
-    model, line = new_model(), [40, 41, 42, 2]
-    inputs, stock = model.processor(ZOO), BartModel.from_pretrained(backbone)
-    expected = stock(**inputs, decoder_input_ids=torch.tensor([model.with_prompt(line, True)])).last_hidden_state[0, 1:]
-    (states,) = model.decode(model.encode(**inputs), [Target(0, line, model.style_mix(2))])
+def test_merged_weights_give_the_states_of_training(trained, shares, causal):
+    trained.int8, processor, shares = False, trained.processor, {"shared": 1.0, **shares}
+    lines = [Line(0, [2, 0, *tokens], causal) for tokens in ([40, processor.blank_ids[0], 42, 43, 2], [44, 2])]
+    expected = trained._decode(*processor([ZOO, STORY]).values(), [Target(line, shares, first=0) for line in lines])[1]
+    engine = trained.engine()
+    states = engine.decoder(shares).read(engine.encode([processor.article_ids(ZOO)]), lines, 0.0)
     torch.testing.assert_close(states, expected, atol=1e-4, rtol=1e-4)
-
-
-@torch.no_grad()
-def test_a_frozen_encoder_gives_the_same_states_and_is_merged_once(trained):
-    trained.int8, inputs = False, trained.processor([ZOO, STORY])
-    targets = [Target(row, [40 + row, 41, 2], trained.style_mix(2)) for row in (0, 1)]
-    expected = trained.decode(trained.encode(**inputs), targets)
-    trained.train_only(["decoder", "humor"])
-    torch.testing.assert_close(trained.decode(trained.encode(**inputs), targets), expected, atol=1e-4, rtol=1e-4)
-    encoder = trained.runtime.encoder
-    trained.runtime.expect_update()
-    assert trained.runtime.encoder is encoder
 
 
 @torch.no_grad()
 def test_step_by_step_search_scores_as_one_pass_does(trained):
     trained.int8, processor = False, trained.processor
     options = {"suppress_tokens": processor.blank_ids, "length_penalty": 0.0}
-    for article, (written,) in zip([ZOO, BANK], trained.write(**processor([ZOO, BANK]), **options), strict=True):
-        line = (0, processor.pieces([" " + written.headline])[0])
-        (log_prob,) = Reader(trained, [article]).log_likelihoods([line], trained.style_mix(0))
-        assert written.score == pytest.approx(log_prob / 12, abs=1e-4)
+    for article, (written,) in zip([ZOO, BANK], trained.write([ZOO, BANK], **options), strict=True):
+        line = (0, processor.token_ids([written["headline"]])[0])
+        (log_prob,) = ArticleBatch(trained, [article]).log_likelihoods([line], style_weights(trained.config, 0))
+        assert written["score"] == pytest.approx(log_prob / 12, abs=1e-4)
+
+
+def test_only_the_parts_that_were_trained_are_merged_again(trained, arguments):
+    def parts():
+        engine = trained.engine()
+        return engine.encoder, *(engine.decoder(style_weights(trained.config, index)) for index in (0, 2))
+
+    trained.train_only(["humor"])
+    before = parts()
+    SSHGTrainer(trained, arguments(max_steps=1, optim="adamw_torch_fused"), Dataset.from_list(ROWS)).train()
+    assert [old is new for old, new in zip(before, parts(), strict=True)] == [True, True, False]
+
+
+def test_private_torch_calls_are_in_one_file_and_none_runs_at_import():
+    private = re.compile(r"torch\.ops\.|torch\.(?:\w+\.)*_\w|\._version\b|torch\.\w+, \"_")
+    root = Path(__file__).parents[1]
+    sources = [path for folder in ("hf_headlines", "modeling", "processing") for path in (root / folder).rglob("*.py")]
+    (file,) = {path.resolve() for path in sources if private.search(path.read_text("utf-8"))}
+    top_level = [
+        node for node in ast.parse(file.read_text()).body if not isinstance(node, ast.FunctionDef | ast.ClassDef)
+    ]
+    assert file.name == "kernels.py" and not private.search("\n".join(map(ast.unparse, top_level)))
 
 
 @pytest.mark.parametrize("narrow", [lambda model: model.halve_backbone(), lambda model: model.to(torch.bfloat16)])
 def test_both_models_write_in_half_precision(trained, porlhg, narrow):
     for model in (trained, porlhg):
         narrow(model)
-        assert model.write(**model.processor(ZOO))[0][0].headline.startswith("Zoo opens")
+        assert model.write([ZOO])[0][0]["headline"].startswith("Zoo opens")
 
 
 def test_eight_bits_are_close_and_no_row_depends_on_another():
     torch.manual_seed(0)
     weight, bias, states = torch.randn(96, 64), torch.randn(96), torch.randn(5, 64)
     states[0] *= 1000
-    layer, exact = Dense(weight, bias, int8=True), states @ weight.T + bias
+    layer, exact = fast_linear(weight, bias, int8=True), states @ weight.T + bias
     assert ((layer(states) - exact).norm(dim=1) < 0.02 * exact.norm(dim=1)).all()
     torch.testing.assert_close(layer(states)[1:], layer(states[1:]))
 
 
 def test_writing_follows_the_weights_as_they_change(trained, arguments):
-    inputs = trained.processor(ZOO)
-    before = trained.write(**inputs, style="humor")
-    assert copy.deepcopy(trained).write(**inputs, style="humor") == before
+    stories = [ZOO]
+    before = trained.write(stories, style="humor")
+    assert copy.deepcopy(trained).write(stories, style="humor") == before
     trained.train_only(["humor"])
     SSHGTrainer(trained, arguments(max_steps=30), Dataset.from_list([{**ROWS[2], "style": "humor"}])).train()
-    assert trained.eval().write(**inputs, style="humor")[0][0].headline == ROWS[2]["headline"]
+    assert trained.eval().write(stories, style="humor")[0][0]["headline"] == ROWS[2]["headline"]

@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 import torch
 from stories import BUSINESS, SCIENCE, STORY, TRAGEDY
+from transformers import AutoTokenizer, pipeline
 
 from hf_headlines import checkpoint_path
-from hf_headlines.loading import load_pipeline
-from hf_headlines.modeling.phrasebook import Phrasebook
-from hf_headlines.modeling.ranking import is_doubtful
-from hf_headlines.modeling.style_files import FAST_BASE, base_digest
+from hf_headlines.modeling.generation.phrasebook import Phrasebook
+from hf_headlines.modeling.generation.reranking import is_doubtful
+from hf_headlines.modeling.storage.styles import FAST_BASE, base_digest
+from hf_headlines.pipeline import load_pipeline
 from hf_headlines.processing.form import words_apart
 
 ORDINARY = [STORY, BUSINESS, SCIENCE]
@@ -41,6 +42,15 @@ def test_styles_give_different_headlines_from_the_articles_names_and_numbers(shi
 
 def test_a_batch_changes_no_headline(shipped, written):
     assert texts(shipped(BUSINESS, style=shipped.styles)) == texts(written[1])
+
+
+def test_the_checkpoints_tokenizer_serves_as_the_processor_does(shipped, written):
+    tokenizer, model = AutoTokenizer.from_pretrained(checkpoint_path()), shipped.model
+    inputs = tokenizer(BUSINESS, text_target=written[1][0]["headline"], truncation=True, return_tensors="pt")
+    assert tokenizer.decode(model.generate(**inputs)[0], skip_special_tokens=True).strip() == written[1][0]["headline"]
+    with torch.no_grad():
+        assert model(**inputs).loss < 1.5
+    assert len(tokenizer(STORY * 100, truncation=True)["input_ids"]) == 1024
 
 
 def test_a_very_long_article_gets_its_headline(shipped):
@@ -80,9 +90,10 @@ def test_controls_combine(shipped):
     assert all(words_apart(*pair) > 1 for pair in combinations(headlines, 2))
 
 
-def test_a_length_limit_does_not_clip_the_last_word(shipped):
-    (result,) = shipped(STORY, style="humor", max_chars=60)
-    assert len(result["headline"]) <= 60 and not result["headline"].endswith("as one do")
+def test_a_length_limit_shortens_the_headline_and_ends_it_on_a_word_that_tells(shipped, written):
+    (result,) = shipped(STORY, max_chars=45)
+    assert len(result["headline"]) <= 45 < len(written[0][0]["headline"])
+    assert result["headline"].split()[-1] in ("lanes", "million", "Portland")
 
 
 def test_a_template_is_filled_from_the_article(shipped):
@@ -118,7 +129,7 @@ def test_scoring_an_editors_headline(shipped):
 
 @pytest.fixture(scope="module")
 def popular():
-    return load_pipeline("porl-hg")
+    return pipeline("stylistic-headline", model="porl-hg")
 
 
 @pytest.mark.parametrize(
@@ -165,11 +176,11 @@ def test_a_pun_is_found_by_the_storys_subject(shipped):
 
 def test_the_fast_model_is_guarded_and_takes_the_styles_of_its_base(shipped, tmp_path):
     fast = load_pipeline("s-shg-fast")
-    assert base_digest(fast.model) == FAST_BASE
+    assert base_digest(fast.model.delta_state_dict(), fast.model.config) == FAST_BASE
     assert fast(TRAGEDY, style="humor")[0]["sober"] and not is_doubtful(fast(STORY, style="romance")[0]["faithfulness"])
     fast.model.save_style("humor", tmp_path)
-    with pytest.raises(ValueError, match="--model s-shg-fast"):
-        shipped.model.with_style(tmp_path, name="other")
+    with pytest.raises(ValueError, match="the model s-shg-fast"):
+        shipped.load_style(tmp_path, name="other")
 
 
 def test_shipped_weights_leave_the_wheel_under_90_mb():

@@ -11,7 +11,8 @@ from openpyxl import Workbook
 from pyarrow import parquet
 from stories import ROWS
 
-from hf_headlines import HeadlinePipeline, archive
+from hf_headlines import HeadlinePipeline
+from hf_headlines.app import table_job
 from hf_headlines_cli import main
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
@@ -138,7 +139,7 @@ def test_a_faulty_job_is_refused_with_its_cause(run, capsys, text, output, cause
 
 def test_a_killed_run_resumes_with_no_row_lost_or_doubled(run, monkeypatch, capsys):
     Path("in.csv").write_text(separated([["n", "article"], *([n, (ZOO, BANK)[n % 2]] for n in range(7))]), newline="")
-    monkeypatch.setattr(archive, "BATCH", 2)
+    monkeypatch.setattr(table_job, "BATCH", 2)
     calls, try_each = [], HeadlinePipeline.try_each
 
     def dies_once(pipe, articles, **options):

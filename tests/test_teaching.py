@@ -8,10 +8,11 @@ from datasets import Dataset
 from stories import LEADS, PIRATE_LINES, ROWS
 from transformers import pipeline
 
-from hf_headlines import SSHGTrainer, add_style, teaching
+from hf_headlines import SSHGTrainer, add_style
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.reading import Reader
-from hf_headlines.style_examples import marked_words, read_examples, style_words, without
+from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.layers.adapters import style_weights
+from hf_headlines.training.style_data import marked_words, read_examples, style_words, without
 from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
@@ -22,15 +23,15 @@ OLD_STYLES = ["plain", "clickbait", "humor", "romance"]
 @torch.no_grad()
 def gain_over_plain(model, headline):
     """How much likelier the newest style finds `headline` than plain does, in nats."""
-    reader, (tokens,) = Reader(model, [ZOO]), model.processor.pieces([" " + headline])
-    styled, plain = (reader.log_likelihoods([(0, tokens)], model.style_mix(index))[0] for index in (4, 0))
+    reader, (tokens,) = ArticleBatch(model, [ZOO]), model.processor.token_ids([headline])
+    styled, plain = (reader.log_likelihoods([(0, tokens)], style_weights(model.config, index))[0] for index in (4, 0))
     return styled - plain
 
 
 @pytest.fixture(scope="module", autouse=True)
 def fast_learner():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(teaching, "LEARNING_RATE", 3e-2)
+        patch.setattr("hf_headlines.training.add_style.LEARNING_RATE", 3e-2)
         yield
 
 
@@ -41,20 +42,21 @@ def taught(_trained, tmp_path_factory):
 
 
 def test_the_new_style_is_learnt_and_the_old_ones_are_exactly_as_they_were(trained, taught):
-    model, inputs = load_model(taught.folder), trained.processor([ZOO, ROWS[3]["article"]])
+    model, stories = load_model(taught.folder), [ZOO, ROWS[3]["article"]]
     assert model.config.styles == [*OLD_STYLES, "pirate"] and trained.config.styles == OLD_STYLES
     assert gain_over_plain(model, PAIRS[0]["headline"]) > 10
-    assert model.write(**inputs, style=OLD_STYLES, num_headlines=2) == trained.write(
-        **inputs, style=OLD_STYLES, num_headlines=2
+    assert model.write(stories, style=OLD_STYLES, num_headlines=2) == trained.write(
+        stories, style=OLD_STYLES, num_headlines=2
     )
     assert "ahoy" not in model.processor.lexicon and taught.samples
 
 
-def test_a_style_travels_alone(trained, taught):
-    pipe = pipeline("stylistic-headline", model=trained, processor=trained.processor)
+def test_a_style_travels_alone_and_loads_no_second_backbone(trained, taught, monkeypatch):
+    expected = pipeline("stylistic-headline", model=str(taught.folder))(ZOO, style="pirate")
+    pipe = pipeline("stylistic-headline", model=trained)
+    monkeypatch.setattr(type(trained.backbone), "from_pretrained", None)
     pipe.load_style(taught.style_folder)
     pipe.load_style(taught.style_folder, name="second")
-    expected = pipeline("stylistic-headline", model=str(taught.folder))(ZOO, style="pirate")
     assert pipe(ZOO, style="pirate") == expected == [{**pipe(ZOO, style="second")[0], "style": "pirate"}]
 
 
@@ -64,11 +66,11 @@ def test_a_style_for_other_weights_or_a_newer_format_is_refused(trained, taught,
     for changed, cause in (({**settings, "format_version": 9}, "format version 9"), ({"name": "x"}, "damaged")):
         (tmp_path / "style.json").write_text(json.dumps(changed))
         with pytest.raises(ValueError, match=cause):
-            trained.with_style(tmp_path)
+            trained.load_style(tmp_path)
     with torch.no_grad():
         next(weight for name, weight in trained.named_parameters() if "lora_B.shared" in name).add_(0.1)
     with pytest.raises(ValueError, match="other base weights"):
-        trained.with_style(taught.style_folder)
+        trained.load_style(taught.style_folder)
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from datasets import Dataset
 from stories import ROWS
 
 from hf_headlines import SSHGForConditionalGeneration, SSHGTrainer
+from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.generation.phrasebook import Phrasebook
+from hf_headlines.modeling.layers.adapters import owner, style_weights
 from hf_headlines.modeling.modeling_sshg import LOSS_TERMS
-from hf_headlines.modeling.phrasebook import Phrasebook
-from hf_headlines.modeling.reading import Reader
-from hf_headlines.modeling.voices import owner
 from hf_headlines_cli import main
 
 DATASET = Dataset.from_list(ROWS)
@@ -35,7 +35,7 @@ def test_a_resumed_run_matches_an_unbroken_one(new_model, arguments):
     unbroken.train()
     resumed = SSHGTrainer(new_model(), arguments(**settings), DATASET)
     resumed.train(resume_from_checkpoint=f"{unbroken.args.output_dir}/checkpoint-4")
-    torch.testing.assert_close(resumed.model.delta(), unbroken.model.delta())
+    torch.testing.assert_close(resumed.model.delta_state_dict(), unbroken.model.delta_state_dict())
 
 
 def test_masks_are_drawn_afresh_each_epoch(new_model, arguments):
@@ -54,15 +54,15 @@ def test_training_one_style_leaves_the_rest_alone(new_model, arguments):
 
 
 def test_a_limit_reaches_the_decoder_and_changes_nothing_else(trained, arguments):
-    inputs, limit = trained.processor(ROWS[3]["article"]), len(ROWS[3]["headline"])
-    before = trained.write(**inputs)
+    stories, limit = [ROWS[3]["article"]], len(ROWS[3]["headline"])
+    before = trained.write(stories)
     trained.train_only(["length", "plain"])
     rows = [{**ROWS[3], "max_chars": 0}, {**ROWS[3], "headline": "Bank cuts rates", "max_chars": limit}] * 4
     SSHGTrainer(trained, arguments(max_steps=100), Dataset.from_list(rows)).train()
-    assert trained.eval().write(**inputs)[0][0].headline == before[0][0].headline == ROWS[3]["headline"]
-    assert trained.write(**inputs, max_chars=limit - 1)[0][0].headline == "Bank cuts rates"
-    line = [(0, trained.processor.pieces([" Bank cuts rates"])[0])]
-    reader, plain = Reader(trained, [ROWS[3]["article"]]), trained.style_mix(0)
+    assert trained.eval().write(stories)[0][0]["headline"] == before[0][0]["headline"] == ROWS[3]["headline"]
+    assert trained.write(stories, max_chars=limit - 1)[0][0]["headline"] == "Bank cuts rates"
+    line = [(0, trained.processor.token_ids([" Bank cuts rates"])[0])]
+    reader, plain = ArticleBatch(trained, [ROWS[3]["article"]]), style_weights(trained.config, 0)
     assert reader.log_likelihoods(line, plain, 1)[0] > reader.log_likelihoods(line, plain)[0] + 1
 
 
@@ -73,7 +73,7 @@ def test_humor_is_written_around_the_phrase_that_was_found(trained, arguments, m
     trained.eval().config.phrase_styles = ["humor"]
     for phrase, headline in jokes.items():
         monkeypatch.setattr(Phrasebook, "find", lambda *_, found=phrase: [found])
-        assert trained.write(**trained.processor(ROWS[4]["article"]), style="humor")[0][0].headline == headline
+        assert trained.write([ROWS[4]["article"]], style="humor")[0][0]["headline"] == headline
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,10 @@ def train(task, run, resume=None, **settings):
         trainer = JudgeTrainer(model, args, JUDGED)
     else:
         trainer = PORLHGTrainer(model, args, PAIRS if task == "abstractor" else ARTICLES, phase=task)
-    start = {key: weight.clone() for key, weight in model.delta().items()}
+    start = {key: weight.clone() for key, weight in model.delta_state_dict().items()}
     trainer.train(resume_from_checkpoint=resume)
     trainer.accelerator.wait_for_everyone()
-    change = torch.cat([(weight - start[key]).flatten() for key, weight in model.delta().items()])
+    change = torch.cat([(weight - start[key]).flatten() for key, weight in model.delta_state_dict().items()])
     return {"change": change, "world": args.world_size, "precision": trainer.accelerator.mixed_precision}
 
 

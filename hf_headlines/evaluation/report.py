@@ -1,6 +1,5 @@
 """What `hf-headlines evaluate` does: write headlines for a set of stories, and tabulate the measures."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from random import Random
@@ -9,12 +8,13 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..modeling.request import PLAIN
+from ..data.rows import read_rows
+from ..modeling.configuration import PLAIN
 from ..processing.grounding import unsupported_words
 from ..processing.processor import BLANKS
-from ..training_rows import read_rows
-from . import overlap
-from .judges import BertJudge, FluencyJudge, NgramJudge
+from ..processing.sentences import split_sentences
+from . import metrics
+from .classifiers import BertJudge, FluencyJudge, NgramJudge
 
 Row = dict[str, Any]
 Table = dict[str, dict[str, float]]
@@ -26,7 +26,7 @@ LEAD = "lead sentence"
 
 def read_stories(path: Path, limit: int | None = None) -> list[Row]:
     if limit is not None and limit < 1:
-        raise ValueError(f"--limit must be 1 or more, not {limit}.")
+        raise ValueError(f"The limit must be 1 or more, not {limit}.")
     rows = read_rows(path, columns=("article", "headline")).to_list()[:limit]
     for number, row in enumerate(rows, start=1):
         if not all(isinstance(row[name], str) and row[name].strip() for name in ("article", "headline")):
@@ -76,7 +76,7 @@ def write_headlines(pipe: Any, rows: list[Row], styles: list[str], blanks: bool 
 
 def lead_sentence(article: str) -> str:
     """The New York Times' abstracts separate their sentences with semicolons."""
-    return re.split(r"(?<=[^A-Z.][.?!])\s+(?=[A-Z\"'])|(?<= \.) |; |\n", article.strip(), maxsplit=1)[0]
+    return split_sentences(article)[0].split("; ")[0]
 
 
 def _percent(flags: Iterable[Any]) -> float:
@@ -86,11 +86,11 @@ def _percent(flags: Iterable[Any]) -> float:
 def _word_measures(headlines: list[str], references: list[str]) -> dict[str, float]:
     return {
         "rows": len(headlines),
-        **overlap.rouge(headlines, references),
-        "BLEU": overlap.bleu(headlines, references),
-        **{f"Distinct-{size}": overlap.distinct(headlines, size) for size in (1, 2, 3)},
-        "commonest opening %": overlap.commonest(headlines, 2, opening=True),
-        "commonest phrase %": overlap.commonest(headlines, 3),
+        **metrics.rouge(headlines, references),
+        "BLEU": metrics.bleu(headlines, references),
+        **{f"Distinct-{size}": metrics.distinct(headlines, size) for size in (1, 2, 3)},
+        "commonest opening %": metrics.commonest(headlines, 2, opening=True),
+        "commonest phrase %": metrics.commonest(headlines, 3),
     }
 
 
@@ -99,7 +99,7 @@ def _result_measures(results: list[Row]) -> dict[str, float]:
         "with a blank %": _percent(any(blank in each.get("template", "") for blank in BLANKS) for each in results),
         "fallback %": _percent(each["fallback"] for each in results),
         "refused %": _percent(not each["headline"] for each in results),
-        "shared ending %": overlap.shared_endings([each["headline"] for each in results if not each["fallback"]]),
+        "shared ending %": metrics.shared_endings([each["headline"] for each in results if not each["fallback"]]),
         "unsupported %": _percent(each["unsupported"] for each in results),
     }
 

@@ -1,0 +1,1 @@
+"""What the `hf-headlines` command runs."""

@@ -1,0 +1,146 @@
+"""What each `hf-headlines` command does. Results go to standard output, and everything else to standard error."""
+
+import json
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import datasets
+import torch
+import transformers
+from accelerate import PartialState
+from huggingface_hub.utils import enable_progress_bars
+
+from ..data.files import read_article
+from ..data.tables import TABLE_SUFFIXES
+from ..loading import available_device, load_model
+from ..modeling.generation.options import HeadlineOptions
+from ..modeling.generation.reranking import is_doubtful
+from ..pipeline import load_pipeline
+from ..training.add_style import add_style as teach_style
+from ..training.recipes import run_recipe
+from .table_job import TableJob
+
+_SOBER = {"auto": "auto", "true": True, "false": False}
+
+
+def _pipeline(args: Namespace, device: Any = None) -> Any:
+    pipe = load_pipeline(args.model, device=args.device or device)
+    for style in args.load_style or ():
+        pipe.load_style(style)
+    return pipe
+
+
+def _generate_table(args: Namespace, options: dict[str, Any]) -> None:
+    if not (args.column and args.output) or args.file == "-" or args.json:
+        raise ValueError("A table needs a file name, --column NAME and --output FILE, and takes no --json.")
+    processes = PartialState(cpu=not torch.accelerator.is_available())
+    model = " ".join([args.model, *(args.load_style or ())])
+    job = TableJob(Path(args.file), args.column, args.output, options, model, args.sheet)
+    if summary := job.run(_pipeline(args, device=processes.device), processes):
+        print(summary)
+
+
+def generate(args: Namespace) -> str | None:
+    names = ("style", "num_headlines", "max_chars", "keywords", "strength", "template")
+    options = {name: getattr(args, name) for name in names} | {"sober": _SOBER[args.sober]}
+    HeadlineOptions.from_arguments({}, **options)  # A mistake should not wait for the model to load.
+    if args.column or args.output or args.sheet or args.file.lower().endswith(TABLE_SUFFIXES):
+        _generate_table(args, options)
+        return None
+    if args.file == "-" and sys.stdin.isatty():
+        print("Paste the article, then press Ctrl-D.")
+    article = read_article(args.file)
+    results = _pipeline(args)(article, **options)
+    if replaced := list(dict.fromkeys(result["style"] for result in results if result["fallback"])):
+        cause = "The story is treated as sober" if results[0]["sober"] else "Too few candidates were true and fitting"
+        print(f"{cause}, so plain headlines stand in for: {', '.join(replaced)}.")
+    elif results[0]["sober"] and "popularity" in results[0]:
+        print("The story is treated as sober, so popularity did not rank its headlines.")
+    if any(is_doubtful(result["faithfulness"]) for result in results):
+        print("The judge doubts that the article supports this template.")
+    return json.dumps(results, ensure_ascii=False) if args.json else "\n".join(each["headline"] for each in results)
+
+
+def score(args: Namespace) -> str:
+    article = None if args.article is None else read_article(args.article)
+    result = _pipeline(args).score(args.headline, article)
+    if args.json:
+        return json.dumps(result, ensure_ascii=False)
+    unsupported = "not checked without --article" if article is None else ", ".join(result["unsupported"]) or "none"
+    popularity = "no predictor for this backbone" if result["popularity"] is None else f"{result['popularity']:.2f}"
+    shown = {**result, "unsupported": unsupported, "popularity": popularity}
+    shown["faithfulness"] = "not judged" if result["faithfulness"] is None else f"{result['faithfulness']:.2f}"
+    shown["doubtful"] = {None: "not checked without --article", True: "yes", False: "no"}[result["doubtful"]]
+    return "\n".join(f"{name}: {value}" for name, value in shown.items())
+
+
+def add_style(args: Namespace) -> str:
+    taught = teach_style(args.name, args.examples, args.output, args.model, args.articles, args.device)
+    print(f"Saved {taught.folder}. The style alone is in {taught.style_folder}.")
+    return "\n".join(f"before: {before}\nafter:  {after}" for before, after in taught.samples)
+
+
+def train(args: Namespace) -> str:
+    data, output = args.data or args.recipe.parent, args.output or Path("runs", args.recipe.stem)
+    return str(run_recipe(args.recipe, data, output, args.device))
+
+
+def evaluate(args: Namespace) -> str:
+    from ..evaluation import report
+
+    if args.save and args.save.exists():
+        raise ValueError(f"{args.save} already exists. Name another file for --save.")
+    rows = report.read_stories(args.rows, args.limit)
+    judge_rows = report.read_judge_rows(args.judge_train or [])
+    fluency = report.read_headlines(args.fluency_train) if args.fluency_train else None
+    if "written" not in rows[0]:
+        report.write_headlines(_pipeline(args), rows, args.style or ["plain"], blanks=not args.no_blanks)
+    elif args.style or args.no_blanks or args.load_style or args.model != "s-shg":
+        raise ValueError(f"{args.rows} already holds headlines, so --model, --style and --no-blanks do not apply.")
+    if args.save:
+        args.save.parent.mkdir(parents=True, exist_ok=True)
+        args.save.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    table = report.measure(rows, report.Judges(judge_rows, fluency, args.judge_model, args.fluency_model))
+    return json.dumps(table) if args.json else report.as_markdown(table)
+
+
+def push(args: Namespace) -> str:
+    return load_model(args.model).push_to_hub(args.repo_id, private=not args.public, style=args.style)
+
+
+def demo(args: Namespace) -> None:
+    if find_spec("gradio") is None:
+        raise ValueError('The page needs Gradio. Install it with: pip install "hf-headlines[demo]"')
+    from .demo import build_page, serve
+
+    serve(
+        build_page(_pipeline(args), load_pipeline("porl-hg", device=args.device)),
+        args.port,
+        open_browser=not args.no_browser,
+    )
+
+
+_COMMANDS = {
+    each.__name__.replace("_", "-"): each for each in (generate, score, add_style, train, evaluate, push, demo)
+}
+
+
+def run(args: Namespace) -> int:
+    datasets.disable_progress_bars()
+    datasets.logging.set_verbosity(datasets.logging.CRITICAL)
+    transformers.logging.disable_progress_bar()
+    enable_progress_bars()  # The line above also hid the backbone's download.
+    try:
+        with redirect_stdout(sys.stderr):  # Trainer prints its logs.
+            args.device = getattr(args, "device", None) and available_device(args.device)
+            result = _COMMANDS[args.command](args)
+    except (ValueError, OSError) as error:
+        print("hf-headlines:", " ".join(str(error).split()), file=sys.stderr)
+        return 1
+    if result is not None:
+        print(result)
+    return 0

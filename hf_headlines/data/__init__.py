@@ -1,0 +1,1 @@
+"""Read users' files, and keep work that can be resumed."""

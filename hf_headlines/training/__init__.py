@@ -1,0 +1,1 @@
+"""The trainers, the recipes and `add_style`."""

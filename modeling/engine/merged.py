@@ -1,0 +1,107 @@
+"""Copies of a backbone's weights with the adapters added in, kept until those weights change."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.optim.optimizer import register_optimizer_step_post_hook
+
+from ..layers.adapters import (
+    LORA_SCALE,
+    AdapterWeights,
+    Function,
+    StyleLayerNorm,
+    factors_of,
+    owner,
+    reads_article,
+    unwrapped,
+)
+from .kernels import fast_linear, version_of
+
+Part = TypeVar("Part")
+ENCODER = "encoder"
+MAX_PARTS = 12  # Each strength of a style is a decoder of its own.
+
+
+def weight_and_bias(linear: Any) -> tuple[Tensor, Tensor | None]:
+    """Of a linear layer. Those of a user's PEFT layer are read off its outputs, which holds for any linear method."""
+    if (inner := unwrapped(linear)) is linear:
+        return linear.weight, linear.bias
+    was_training, basis = linear.training, F.pad(torch.eye(inner.in_features), (0, 0, 0, 1)).to(inner.weight)
+    outputs = linear.eval()(basis).float()
+    linear.train(was_training)
+    return (outputs[:-1] - outputs[-1]).T.contiguous(), outputs[-1]
+
+
+@dataclass
+class MergedWeights:
+    shares: AdapterWeights
+    int8: bool
+    dtype: torch.dtype
+    dropout: float = 0.0
+
+    def _merged(self, linear: Any) -> tuple[Tensor, Any]:
+        """W + sum over adapters of share * (alpha / r) * B A, and b."""
+        weight, bias = weight_and_bias(linear)
+        for adapter, down, up in factors_of(linear, self.shares):
+            weight = torch.addmm(weight.float(), up.float(), down.float(), alpha=self.shares[adapter] * LORA_SCALE)
+        return weight, bias
+
+    def dense(self, *linears: Any) -> Function:
+        weight, bias = (torch.cat(side).to(self.dtype) for side in zip(*map(self._merged, linears), strict=True))
+        return fast_linear(weight, bias, self.int8)
+
+    def norm(self, norm: Any) -> Function:
+        if not isinstance(norm, StyleLayerNorm):
+            return norm
+        gain, bias = (each.to(self.dtype) for each in norm.mixed(self.shares))
+        return lambda states: F.layer_norm(states, gain.shape, gain, bias)
+
+
+@cache
+def _count_fused_steps() -> None:
+    """A fused optimiser's step, unlike any other, leaves a tensor's version as it was."""
+
+    def count(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+        for group in optimizer.param_groups:
+            if group.get("fused"):
+                torch.autograd.graph.increment_version([each for each in group["params"] if each.grad is not None])
+
+    register_optimizer_step_post_hook(count)
+
+
+class PartCache:
+    """Builds each merged part on first use, and again after `refresh` has found its weights changed."""
+
+    def __init__(self) -> None:
+        self.parts: dict[Hashable, tuple[Any, Any]] = {}
+        self.versions: dict[str, list[Any]] = {}
+        self.settings: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(PartCache())  # oneDNN's packed weights cannot be copied.
+
+    def refresh(self, model: nn.Module, int8: bool) -> None:
+        _count_fused_steps()
+        self.versions = defaultdict(list)
+        for name, weight in model.named_parameters():
+            self.versions[ENCODER if reads_article(name) else owner(name)].append(version_of(weight))
+        switches: Any = (each for each in model.modules() if hasattr(type(each), "disable_adapters"))
+        wrapped = [each for each in switches if hasattr(each, "merged")] if hasattr(model, "peft_config") else []
+        self.settings = int8, [(each.disable_adapters, [*each.active_adapters]) for each in wrapped]
+
+    def get(self, name: Hashable, owners: Collection[str], build: Callable[[], Part], depends_on: Any = None) -> Part:
+        state = self.settings, [self.versions[each] for each in owners], depends_on
+        built_from, part = self.parts.pop(name, (None, None))
+        if built_from != state:
+            with torch.no_grad(), torch.autocast("cpu", enabled=False):
+                part = build()
+        self.parts[name] = state, part
+        if len(self.parts) > MAX_PARTS:
+            del self.parts[next(iter(self.parts))]
+        return part

@@ -1,0 +1,1 @@
+"""From an article to ranked headlines. Start at `generator.find_headlines`."""

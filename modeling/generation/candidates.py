@@ -1,0 +1,175 @@
+"""The steps that make one style's candidates: search, fill, check and measure."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...processing import form
+from ...processing.grounding import unsupported_words
+from ...processing.safety import suits_style
+from ..configuration_sshg import INSERTION
+from ..layers.adapters import SHARED, style_weights
+from ..layers.heads import limit_id
+from .beam_search import BeamSearch, Sampling, logits_processors
+from .constraints import Constraints, SearchPlan
+from .decoding import ArticleBatch, Draft, Source
+from .infilling import BlankFiller
+from .judging import JudgeSession
+from .options import HeadlineOptions
+from .phrasebook import Phrasebook
+from .reranking import BARS, Candidate
+
+SALIENCE_BONUS = 1.25  # More makes the search splice salient words into false headlines.
+STYLED_COVERAGE_WEIGHT = 3.0
+USUAL_CHOICES = 10
+USUAL_MARGIN = 5.0
+WIDE_BEAMS = 16
+PHRASES = 16
+MIN_PHRASE_STRENGTH = 0.5  # Below it the adapter is mostly plain's, which never learnt to read a phrase.
+ROWS_PER_BATCH = 192
+RIVAL_FILL_MARGIN = 2.0  # In nats. A second fill further behind is not worth ranking.
+
+
+@dataclass(frozen=True)
+class Template:
+    article: int
+    tokens: list[int]
+    log_prob: float
+    phrase: str = ""
+
+
+def _drafts(items: Iterable[Template | Candidate]) -> list[Draft]:
+    return [(each.article, each.tokens) for each in items]
+
+
+def _has_run(tokens: list[int], run: Sequence[int]) -> bool:
+    return any(tokens[at : at + len(run)] == list(run) for at in range(len(tokens)))
+
+
+class CandidateWriter:
+    """Writes in one `style` from the sources of one batch."""
+
+    def __init__(self, batch: ArticleBatch, options: HeadlineOptions, style: str) -> None:
+        self.batch, self.options, self.style, self.settings = batch.for_style(style), options, style, options.settings
+        self.sources, self.config, self.processor = self.batch.sources, batch.model.config, batch.model.processor
+        index = self.config.style_index(style)
+        self.is_styled, self.shares = bool(index), style_weights(self.config, index, options.strength)
+        self.own_template = self.processor.template_ids(options.template) if options.template else None
+
+    def plans(self) -> Iterator[SearchPlan]:
+        """The search asked for, then wider ones for the articles that it leaves short of assured headlines."""
+        options, wanted = self.options, self.options.num_headlines
+        hemmed_in = options.max_chars or options.keywords or wanted > 1
+        if self.style in self.config.phrase_styles and options.strength >= MIN_PHRASE_STRENGTH:
+            beams = options.asked.get("num_beams", 1 + bool(options.keywords))
+            yield SearchPlan(beams, 0.0, blanks=0, choices=USUAL_CHOICES, phrases=max(PHRASES, 4 * wanted))
+            return
+        beams = max(self.settings["num_beams"] * (1 + self.is_styled), 3 * wanted)
+        beams = beams if self.settings.get("do_sample") else options.asked.get("num_beams", beams)
+        # A word that stage two chose would not pass through the caller's processors.
+        first = SearchPlan(beams, SALIENCE_BONUS, blanks=int(not self.settings.get("logits_processor")))
+        yield first if hemmed_in else replace(first, choices=USUAL_CHOICES, margin=USUAL_MARGIN)
+        if self.own_template is None and (hemmed_in or not self.is_styled):
+            beams = max(WIDE_BEAMS, 5 * wanted)
+            yield SearchPlan(beams, 0.0, keyword_bonus=10.0, blanks=0, tighter=1, may_squeeze=not self.is_styled)
+        if self.own_template is None and not self.is_styled and not options.max_chars:
+            yield SearchPlan(WIDE_BEAMS, SALIENCE_BONUS, keyword_bonus=12.0, blanks=0, choices=10**6, last_resort=True)
+
+    def _limit_id(self, plan: SearchPlan) -> int:
+        own = limit_id(self.options.max_chars)
+        return own and max(1, own - plan.tighter)
+
+    def _phrases(self, source: Source, count: int) -> list[str]:
+        """With none asked for, the one empty phrase."""
+        lexicon, hub = self.processor.headline_words, self.batch.model.download_options
+        return Phrasebook.shipped().find(source.text, count, lexicon, **hub) if count else [""]
+
+    def search(self, articles: Sequence[int], plan: SearchPlan) -> list[Template]:
+        """Stage one: m ~ P_sty(m | x), or P_sty(m | x, phrase) for each of several phrases."""
+        if self.own_template is not None:
+            return [Template(article, self.own_template, 0.0) for article in articles]
+        processor, kind = self.processor, Sampling if self.settings.get("do_sample") else BeamSearch
+        processors = logits_processors(self.settings, processor.tokenizer.eos_token_id, self.batch.common.bias.device)
+        templates, step = [], max(1, ROWS_PER_BATCH // (plan.beams * (plan.phrases or 1)))
+        for start in range(0, len(articles), step):
+            searches, phrases = [], []
+            for article in articles[start : start + step]:
+                source = self.sources[article]
+                rules = Constraints(processor, source.lexicon, source.salience, self.options, plan, self.is_styled)
+                for phrase in self._phrases(source, plan.phrases):
+                    prompt = processor.decoder_prompt + processor.cue_ids(phrase)
+                    phrases.append(phrase)
+                    searches.append((article, kind(rules, source.shortlist, processors, prompt)))
+            self.batch.search(searches, self.shares, self._limit_id(plan), self.settings.get("use_cache", True))
+            for (article, done), phrase in zip(searches, phrases, strict=True):
+                templates += [Template(article, [*each.tokens[:-1]], each.log_prob, phrase) for each in done.finished]
+        return templates
+
+    @cached_property
+    def _filler(self) -> BlankFiller:
+        return BlankFiller(self.processor)
+
+    def fill(self, templates: Sequence[Template]) -> Iterator[Candidate]:
+        """Stage two: y ~ P_ins(y | m, x), one pass for all blanks of all templates."""
+        processor, first_blank = self.processor, self.processor.blank_ids[0]
+        gapped = [template for template in templates if max(template.tokens) >= first_blank]
+        filled = [(each, [(each.tokens, 0.0)]) for each in templates if max(each.tokens) < first_blank]
+        ways = 2 if self.own_template is None else 16 * self.options.num_headlines
+        blanks = self.batch.blank_log_probs(_drafts(gapped), {SHARED: 1.0, INSERTION: 1.0})
+        for each, log_probs in zip(gapped, blanks, strict=True):
+            source = self.sources[each.article]
+            filled.append((each, self._filler.fill(each.tokens, log_probs, source.shortlist, source.stated, ways)))
+
+        weight = STYLED_COVERAGE_WEIGHT if self.is_styled else self.config.coverage_weight
+        for template, fills in filled:
+            shown = processor.decode(template.tokens)
+            for tokens, log_prob in fills:
+                if self.own_template is None and log_prob < fills[0][1] - RIVAL_FILL_MARGIN:
+                    continue
+                text = shown if tokens == template.tokens else processor.decode(tokens)
+                coverage = weight * self.sources[template.article].salience.coverage(text)
+                figures = template.log_prob + log_prob, coverage, self.settings.get("length_penalty", 1.0)
+                yield Candidate(template.article, tokens, text, shown, *figures, self.style, template.phrase)
+
+    def _passes_rules(self, candidate: Candidate) -> bool:
+        text, source, options = candidate.text, self.sources[candidate.article], self.options
+        banned = [*self.settings.get("bad_words_ids", ()), *zip(self.settings.get("suppress_tokens", ()))]
+        return (
+            not any(_has_run(candidate.tokens, run) for run in banned)
+            and len(text) <= (options.max_chars or math.inf)
+            and all(form.contains_phrase(text, keyword) for keyword in options.keywords)
+            and not form.has_doubled_word(text, source.stated)
+            and not unsupported_words(text, source.stated, source.common.lexicon)
+            and suits_style(text, self.style)
+            and (self.own_template is not None or not (form.is_unfinished(text) or source.claims.overstated(text)))
+        )
+
+    def check(self, candidates: Iterable[Candidate], plan: SearchPlan) -> list[Candidate]:
+        """The different headlines that pass the rules, each with its likelihood as a whole headline."""
+        unique: dict[tuple[int, str], Candidate] = {}
+        log_probs: dict[tuple[int, str], float] = {}
+        # Where two templates lead to one headline, the one with a blank says more about how it was built.
+        for candidate in sorted(candidates, key=lambda each: each.text == each.template):
+            key = candidate.article, candidate.text
+            if candidate.text == candidate.template and self.own_template is None:
+                log_probs.setdefault(key, candidate.log_prob)
+            if key not in unique and self._passes_rules(candidate):
+                unique[key] = candidate
+
+        # A filled template is judged as the headline it became, so a poor fill loses to the other candidates.
+        filled = {key: each for key, each in unique.items() if key not in log_probs}
+        found = self.batch.log_likelihoods(_drafts(filled.values()), self.shares, self._limit_id(plan))
+        log_probs |= zip(filled, found, strict=True)
+        return [replace(each, log_prob=log_probs[key]) for key, each in unique.items()]
+
+    def measure(self, candidates: list[Candidate], judge: JudgeSession | None) -> None:
+        """Add each one's `verdict`, and in a style that the judge does not know, its `contrast`."""
+        pairs = [(self.sources[each.article].premise, each.text) for each in candidates]
+        for each, verdict in zip(candidates, judge.verdicts(pairs) if judge else (), strict=False):
+            each.verdict = verdict
+        if self.style not in BARS:
+            plain, limit = style_weights(self.config, 0), limit_id(self.options.max_chars)
+            in_plain = self.batch.log_likelihoods(_drafts(candidates), plain, limit)
+            for each, log_prob in zip(candidates, in_plain, strict=True):
+                each.contrast = each.log_prob - log_prob

@@ -1,0 +1,155 @@
+"""Encode a batch of texts once, then search them for headlines and measure headlines against them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+
+from ...processing.claims import Claims
+from ...processing.lexicon import LexiconConstraint
+from ...processing.salience import Salience
+from ...processing.text import batches_of
+from ..engine.bart import Engine
+from ..engine.shortlist import CommonTokens, Shortlist
+from ..layers.adapters import AdapterWeights
+from ..layers.bart import EncoderOutputs, Line
+from .beam_search import BeamSearch
+from .judging import JudgeSession
+
+Draft = tuple[int, list[int]]  # a source's number, and the tokens of a headline or template for it
+TOKENS_PER_BATCH = 512
+
+
+class Writer(Protocol):
+    """What generation needs of a model."""
+
+    config: Any
+    processor: Any
+    download_options: dict[str, Any]
+    length_embedding: Any
+    salience_head: Any
+    copy_head: Any
+
+    def engine(self) -> Engine: ...
+    def judge_session(self, premises: Iterable[str] = ()) -> JudgeSession | None: ...
+
+
+class Source:
+    """One text that the encoder has read. The caller's `own_words` are theirs to answer for, and count as stated."""
+
+    def __init__(
+        self, model: Writer, common: CommonTokens, encoded: EncoderOutputs, own_words: Sequence[str], premise: str = ""
+    ) -> None:
+        self.model, self.common, self.encoded = model, common, encoded
+        self.text = model.processor.decode(encoded.ids)
+        self.premise = premise or self.text  # What its headlines are checked against.
+        self.stated = ". ".join([self.text, *own_words])
+
+    @cached_property
+    def lexicon(self) -> LexiconConstraint:
+        return LexiconConstraint(self.stated, self.common.lexicon)
+
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        return Shortlist(self.common, self.stated, self.encoded.ids)
+
+    @cached_property
+    def claims(self) -> Claims:
+        return Claims(self.premise)
+
+    @cached_property
+    def salience(self) -> Salience:
+        head, vocabulary = self.model.salience_head, self.model.processor.vocabulary
+        return head([vocabulary[token] for token in self.encoded.ids], self.encoded.states) if head else Salience()
+
+
+class ArticleBatch:
+    """`premises` stand in for texts that are too little to check a headline against, such as single sentences."""
+
+    def __init__(
+        self, model: Writer, texts: Sequence[str], own_words: Sequence[str] = (), premises: Sequence[str] = ()
+    ) -> None:
+        self.model, self.engine, self.own_words = model, model.engine(), own_words
+        self.common = self.engine.common_tokens(frozenset())
+        self.encoded = self.engine.encode([model.processor.article_ids(text) for text in texts])
+        self.sources = [
+            Source(model, self.common, each, own_words, own) for each, own in zip_longest(self.encoded, premises)
+        ]
+
+    def for_style(self, style: str) -> "ArticleBatch":
+        """The same encoded texts, with the words of a taught `style` allowed too."""
+        if not (words := self.model.processor.style_words.get(style)):
+            return self
+        batch = copy(self)
+        batch.common = self.engine.common_tokens(frozenset(words))
+        batch.sources = [
+            Source(self.model, batch.common, each.encoded, self.own_words, each.premise) for each in self.sources
+        ]
+        return batch
+
+    def _log_probs(self, numbers: Iterable[int], states: Tensor, counts: list[int]) -> Iterator[Tensor]:
+        """(rows, shortlist) for each run of `counts` rows of `states`, which reads the source of that number."""
+        runs = zip(numbers, states.split(counts), self.common.logits(states).split(counts), strict=True)
+        for number, own, common_logits in runs:
+            source = self.sources[number]
+            log_probs = source.shortlist.log_probs(own, common_logits)
+            if self.model.copy_head:
+                log_probs = self.model.copy_head(log_probs, own, source.encoded.states, source.shortlist.source_columns)
+            yield log_probs
+
+    def search(
+        self, searches: Sequence[tuple[int, BeamSearch]], shares: AdapterWeights, limit_id: int, use_cache: bool
+    ) -> None:
+        """Run searches, each with its source's number, to their ends, with one decoder step for all of them."""
+        decoder, extra = self.engine.decoder(shares), self.model.length_embedding([limit_id])
+        parents, past = list(range(len(searches))), []  # type: ignore[var-annotated]
+        searches = sorted(searches, key=lambda pair: pair[0])
+        while searches:
+            lines = [Line(number, tokens) for number, search in searches for tokens in search.lines()]
+            rows = Counter(line.article for line in lines)
+            if use_cache:
+                encoded, tokens = [self.encoded[number] for number in rows], [line.tokens[-1] for line in lines]
+                states = decoder.step(encoded, [*rows.values()], tokens, parents, past, extra)
+            else:
+                states = torch.stack([own[-1] for own in decoder.read(self.encoded, lines, extra)])
+            log_probs = dict(zip(rows, self._log_probs(rows, states, [*rows.values()]), strict=True))
+            parents, first_row = [], 0
+            for number, search in searches:
+                own, log_probs[number] = log_probs[number].tensor_split([len(search.alive)])
+                parents += [first_row + row for row in search.advance(own)]
+                first_row += len(own)
+            searches = [(number, search) for number, search in searches if search.alive]
+
+    @torch.no_grad()
+    def _predict(
+        self, drafts: Sequence[Draft], shares: AdapterWeights, causal: bool, limit_id: int
+    ) -> Iterator[Tensor]:
+        """(tokens, shortlist) log-probabilities for each draft: of all its tokens if `causal`, else of its blanks."""
+        processor, extra = self.model.processor, self.model.length_embedding([limit_id])
+        prompt, end = processor.decoder_prompt, [] if causal else [processor.tokenizer.eos_token_id]
+        for run in batches_of([len(tokens) for _, tokens in drafts], TOKENS_PER_BATCH):
+            lines = [Line(number, [*prompt, *tokens, *end], causal) for number, tokens in drafts[run]]
+            # Both decoders predict a token from the place before it.
+            states = [own[1:] for own in self.engine.decoder(shares).read(self.encoded, lines, extra)]
+            if not causal:
+                first_blank = processor.blank_ids[0]
+                blanks = ([at for at, token in enumerate(own) if token >= first_blank] for _, own in drafts[run])
+                states = [own[places] for own, places in zip(states, blanks, strict=True)]
+            yield from self._log_probs([line.article for line in lines], torch.cat(states), [*map(len, states)])
+
+    def log_likelihoods(self, drafts: Sequence[Draft], shares: AdapterWeights, limit_id: int = 0) -> list[float]:
+        """log P of each whole headline."""
+        end = self.model.processor.tokenizer.eos_token_id
+        return [
+            sum(self.sources[number].shortlist.pick(log_probs, range(len(tokens) + 1), [*tokens, end]))
+            for (number, tokens), log_probs in zip(drafts, self._predict(drafts, shares, True, limit_id), strict=True)
+        ]
+
+    def blank_log_probs(self, templates: Sequence[Draft], shares: AdapterWeights) -> Iterator[Tensor]:
+        """(blanks, shortlist) for each template, seeing both sides of each blank."""
+        return self._predict(templates, shares, False, 0)

@@ -1,0 +1,94 @@
+"""How candidates for one article and style are compared. The constants were chosen on dev data."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...processing import form
+from ..configuration import PLAIN
+from .judging import Verdict
+
+FAITHFULNESS_WEIGHT, FITNESS_WEIGHT = 3.0, 0.6
+CONTRAST_WEIGHT = 0.1
+CONTRAST_CAP = 20.0  # Past a point, "unlike a plain headline" only means "unlike the story".
+REPEAT_COST = 0.3
+USUAL_LENGTH = 12
+MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
+ASSURED = 0.8  # Under this, it is worth searching again.
+MIN_SOUNDNESS = 0.4
+# The least faithfulness and fitness. A styled headline has a plain one to give way to, so it needs more.
+BARS = {PLAIN: (MIN_FAITHFULNESS, 0.0), "clickbait": (0.85, 0.35), "humor": (0.85, 0.2), "romance": (0.8, 0.35)}
+TAUGHT_BARS = 0.7, 0.0
+
+
+def is_doubtful(faithfulness: float | None) -> bool:
+    return faithfulness is not None and faithfulness < MIN_FAITHFULNESS
+
+
+@dataclass
+class Candidate:
+    article: int
+    tokens: list[int]
+    text: str
+    template: str
+    log_prob: float  # of the whole headline, under the style asked for
+    coverage: float  # of the salient words, weighted
+    length_penalty: float
+    style: str
+    phrase: str = ""  # that it was written around
+    verdict: Verdict | None = None  # where the model has a judge
+    contrast: float | None = None  # in a style that the judge does not know: how much likelier it is than in plain
+    popularity: float = 0.0  # weighted
+    sentence: str = ""  # that PORL-HG rewrote
+
+    @property
+    def faithfulness(self) -> float | None:
+        return self.verdict.faithfulness if self.verdict else None
+
+    @property
+    def fitness(self) -> float:
+        """The judge takes a taught style's dialect for broken English, so there only its faithfulness counts."""
+        return self.verdict.fitness.get(self.style, 1.0) if self.verdict else 1.0
+
+    def is_publishable(self, strength: float = 1.0) -> bool:
+        """A style that was asked for at less than its full `strength` need not show as clearly."""
+        if self.contrast is not None and self.contrast <= 0:  # Plain would as soon write it.
+            return False
+        faithfulness, fitness = BARS.get(self.style, TAUGHT_BARS)
+        return self.verdict is None or (
+            self.verdict.faithfulness >= faithfulness
+            and (self.verdict.soundness >= MIN_SOUNDNESS or self.style not in BARS)
+            and self.fitness >= fitness * min(strength, 1.0) ** 2
+        )
+
+    @property
+    def is_assured(self) -> bool:
+        return self.verdict is None or self.verdict.faithfulness >= ASSURED
+
+    @cached_property
+    def repeats(self) -> int:
+        return form.repeated_words(self.text)
+
+    @property
+    def score(self) -> float:
+        length = len(self.tokens) + 1
+        fluency = self.log_prob / USUAL_LENGTH / (length / USUAL_LENGTH) ** self.length_penalty
+        probs = (
+            (FITNESS_WEIGHT, self.fitness),
+            (FAITHFULNESS_WEIGHT, self.verdict.faithfulness if self.verdict else 1),
+        )
+        merit = sum(weight * math.log(max(probability, 1e-6)) for weight, probability in probs)
+        merit += CONTRAST_WEIGHT * min(self.contrast or 0.0, CONTRAST_CAP)
+        return fluency + merit - REPEAT_COST * self.repeats + self.coverage + self.popularity
+
+
+def best_distinct(
+    candidates: Iterable[Candidate], count: int, apart: int, already: Sequence[Candidate] = ()
+) -> list[Candidate]:
+    """`already`, topped up to `count` with the best candidates that differ from the rest in `apart` words or more."""
+    chosen = list(already)
+    for candidate in sorted(candidates, key=lambda each: -each.score):
+        if len(chosen) < count and all(form.words_apart(candidate.text, other.text) >= apart for other in chosen):
+            chosen.append(candidate)
+    return chosen

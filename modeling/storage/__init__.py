@@ -1,0 +1,1 @@
+"""Checkpoints and styles, on disk and on the Hub."""
