@@ -1,5 +1,6 @@
 """Write files so that an interruption leaves the earlier ones whole."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,3 +31,14 @@ def staged(folder: Path) -> Iterator[Path]:
                 elif not (new / name).exists():
                     (folder / name).unlink()
             raise
+
+
+def publish(finished: Path, path: Path) -> None:
+    """Gives a finished file the name `path`. Raises `FileExistsError` if anything has that name, however lately."""
+    try:
+        os.link(finished, path)
+    except FileExistsError:
+        raise
+    except OSError:  # FAT and many network drives have no links.
+        path.touch(exist_ok=False)
+        finished.replace(path)

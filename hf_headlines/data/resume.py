@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
+from filelock import FileLock, Timeout
 
 from ..atomic import staged
 
@@ -23,10 +24,28 @@ class WorkFolder:
 
     def __init__(self, path: Path, origin: Any) -> None:
         self.path, self.origin = path, json.loads(json.dumps(origin, default=str))
-        if self.get(_ORIGIN) != self.origin and any(each.name[0] != "." for each in path.glob("*")):
-            raise ValueError(f"{path} holds work from other settings or data. Remove it, or choose another output.")
+        self._check_origin()
+
+    def _check_origin(self) -> None:
+        # Listed first, so that a claim by another process of this run cannot fall between the two looks.
+        if any(each.name[0] != "." for each in self.path.glob("*")) and self.get(_ORIGIN) != self.origin:
+            raise ValueError(
+                f"{self.path} holds work from other settings or data. Remove it, or choose another output."
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Refuses a folder that another run is using. The system frees the lock when its process ends, however."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise ValueError(f"Another run is working in {self.path}. Wait for it, or choose another output.") from None
+        with held:
+            yield
 
     def claim(self) -> "WorkFolder":
+        self._check_origin()  # Another run may have claimed it while this one loaded its model.
         self.kept(_ORIGIN, lambda: self.origin)
         return self
 
@@ -45,6 +64,8 @@ class WorkFolder:
 
 def last_whole_checkpoint(folder: Path) -> str | None:
     """The latest of Trainer's checkpoints whose save was not interrupted: its state is written last."""
+    from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
+
     states = folder.glob(f"{PREFIX_CHECKPOINT_DIR}-*/trainer_state.json")
     whole = [path.parent for path in states if path.read_bytes().rstrip().endswith(b"}")]
     return str(max(whole, key=lambda path: int(path.name.split("-")[-1]))) if whole else None

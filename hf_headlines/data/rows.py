@@ -7,7 +7,8 @@ from typing import Any
 
 from datasets import Dataset
 
-from .tables import ABSENT, Table, cell_text, open_table
+from .table import ABSENT, Table, cell_text
+from .tables import open_table
 
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{1,2})?|([1-9]\d{0,2}(?:[,.'\s]\d{3})+)")
 
@@ -19,9 +20,14 @@ def read_rows(*paths: Path, columns: tuple[str, ...] = ()) -> Any:
         table = open_table(path, columns)
         rows += [dict(zip(table.header, cells, strict=True)) for cells in _cells(table, path)]
     names = dict.fromkeys(name for row in rows for name in row)
-    return Dataset.from_dict(
-        {name: [None if row.get(name) is ABSENT else row.get(name) for row in rows] for name in names}
-    )
+    try:
+        return Dataset.from_dict({name: [_value(row.get(name)) for row in rows] for name in names})
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"A column of {', '.join(map(str, paths))} mixes kinds of value: {error}") from error
+
+
+def _value(cell: Any) -> Any:
+    return None if cell is ABSENT else cell_text(cell) if isinstance(cell, bytes) else cell
 
 
 def _cells(table: Table, path: Path) -> list[list[Any]]:

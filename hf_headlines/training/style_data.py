@@ -11,7 +11,8 @@ from datasets import DatasetDict, load_from_disk
 
 from ..data.files import decoded
 from ..data.rows import read_columns
-from ..data.tables import TABLE_SUFFIXES, NoSuchColumn, open_table
+from ..data.table import NoSuchColumn
+from ..data.tables import TABLE_SUFFIXES, open_table
 from ..processing.cleaning import clean_article, sentence_case
 from ..processing.form import words_of
 from ..processing.text import WORD, ordinary_words, starts_sentence
@@ -29,7 +30,7 @@ Example = dict[str, str]  # `headline`, and for a pair `article`
 def _lines(path: Path) -> list[str]:
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path} is over the limit of {_MAX_BYTES:,} bytes.")
-    return str(decoded(path.read_bytes(), path)).splitlines()
+    return decoded(path.read_bytes(), path).splitlines()
 
 
 def _read_table(path: Path) -> Iterable[Any]:
