@@ -24,7 +24,7 @@ _MINOR = r"(?:1[0-7]|\d|(?:thir|four|fif|six|seven)teen|two|three|four|five|six|
 _MINORS_AGE = re.compile(
     rf"""(?<![\w,.-])(?i:{_MINOR}[-\ ]years?[-\ ]old
         |(?:aged?|under)[-\ ]{_MINOR}s?\b(?![.,]\d|\ ?(?:%|[a-z]+s\b))|under-18s?\b)
-    | \b[A-Z][\w'-]+(?:,\ {_MINOR}(?:,(?!\d)|\.(?!\d))|\ \({_MINOR}\))""",
+    | \b[A-Z][\w'-]{{1,40}}(?:,\ {_MINOR}(?:,(?!\d)|\.(?!\d))|\ \({_MINOR}\))""",
     re.VERBOSE,
 )
 ROMANCE = "romance"

@@ -7,9 +7,35 @@ from typing import Any
 
 import sentencex
 
+# These lead into a name, so a capital after them begins no sentence.
+_TITLE = re.compile(
+    r"""(?<![\w.])(?:Adm|Ald|Amb|Assemb|Assem|Asm|Asst|Atty|Brig|Capt|Cdr|Cllr|Cmdr|Col|Comm|Coun|Cpl|Del|Dep|Det|Dist
+    |Drs?|Fr|Ft|Gens?|Govs?|Hon|Insp|Lt|Lieut|Maj|Messrs|Mmes?|Mrs?|Ms|Msgr|Mt|Pfc|Pres|Profs?|Pvt|Reps?|Rev|Rt|Sec
+    |Sens?|Sgt|Spc|Supt|Treas|vs?)\.$""",
+    re.VERBOSE,
+)
+_MAY_RUN_ON = re.compile(r"""(?:[?!]["'”’)]*|\.["'”’)]+|\b[A-Z][A-Za-z]{0,5}\.|\.[a-z]\.)$""")
+_OPENS_SENTENCE = re.compile(r"(?:The|A|An|It|He|She|They|But|In|This|That|We)\b(?!\.)")
+
+
+def _runs_on(piece: str, following: str) -> bool:
+    end = piece.rstrip()[-20:]
+    if piece[len(piece.rstrip()) :].count("\n") > 1:
+        return False
+    if _TITLE.search(end):
+        return not _OPENS_SENTENCE.match(following)
+    return re.match(r"[a-z]+\b|[,;]", following) is not None and _MAY_RUN_ON.search(end) is not None
+
 
 def split_sentences(article: str) -> list[str]:
-    return [text for sentence in sentencex.segment("en", article) if (text := sentence.strip())]
+    """sentencex's sentences, joined again where it cuts after a title ("Assemb.") or before a word in lower case."""
+    sentences: list[list[str]] = []
+    for piece in sentencex.segment("en", article):
+        if sentences and _runs_on(sentences[-1][-1], piece.lstrip()):
+            sentences[-1].append(piece)
+        else:
+            sentences.append([piece])
+    return [text for pieces in sentences if (text := "".join(pieces).strip())]
 
 
 class _Stemmer:
