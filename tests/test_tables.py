@@ -3,16 +3,20 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pyarrow
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 from pyarrow import parquet
 from stories import ROWS
 
 from hf_headlines import HeadlinePipeline
 from hf_headlines.app import table_job
+from hf_headlines.data.resume import WorkFolder
 from hf_headlines_cli import main
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
@@ -28,7 +32,7 @@ def separated(rows, delimiter=","):
 
 
 def read(name="out.csv"):
-    with open(name, newline="", encoding="utf-8") as file:
+    with open(name, newline="", encoding="utf-8-sig") as file:
         return list(csv.reader(file))
 
 
@@ -150,6 +154,107 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(run, monkeypatch, caps
 
     monkeypatch.setattr(HeadlinePipeline, "try_each", dies_once)
     assert run("in.csv") == 130 and not Path("out.csv").exists()
-    assert run("in.csv", "--style", "humor") == 1 and "another table, model or options" in capsys.readouterr().err
+    assert run("in.csv", "--style", "humor") == 1 and "other settings or data" in capsys.readouterr().err
     assert run("in.csv") == 0 and len(calls) == 5
     assert [(row[0], row[2]) for row in read()[1:]] == [(str(n), ROWS[3 * (n % 2)]["headline"]) for n in range(7)]
+
+
+@pytest.fixture
+def in_mid_run(run, monkeypatch):
+    """Has `event` happen once, while the model writes batch number `batch` of two. Returns the model's calls."""
+    Path("in.csv").write_text(separated([["article"], [ZOO], [BANK]]), newline="")
+    monkeypatch.setattr(table_job, "BATCH", 1)
+    calls, try_each = [], HeadlinePipeline.try_each
+
+    def arrange(event, batch=1):
+        def interrupted(pipe, articles, **options):
+            calls.append(articles)
+            if len(calls) == batch:
+                event()
+            return try_each(pipe, articles, **options)
+
+        monkeypatch.setattr(HeadlinePipeline, "try_each", interrupted)
+        return calls
+
+    return arrange
+
+
+BOTH = [["article", "headline", "error"], [ZOO, ROWS[0]["headline"], ""], [BANK, ROWS[3]["headline"], ""]]
+
+
+def test_a_second_job_on_one_output_is_refused(run, in_mid_run, capsys):
+    second = []
+    in_mid_run(lambda: second.extend([run("in.csv"), run("in.csv", "--style", "humor")]))
+    assert run("in.csv") == 0 and second == [1, 1] and read() == BOTH
+    assert "Another run is working" in capsys.readouterr().err
+    assert sorted(os.listdir()) == ["in.csv", "model", "out.csv"]
+
+
+def test_a_folder_claimed_while_the_model_loads_is_refused(tmp_path):
+    first, second = WorkFolder(tmp_path, "humor"), WorkFolder(tmp_path, "plain")
+    first.claim()
+    with pytest.raises(ValueError, match="other settings"):
+        second.claim()
+
+
+def test_a_killed_run_leaves_no_lock(tmp_path):
+    holds = "import sys, filelock; lock = filelock.FileLock(sys.argv[1]); lock.acquire(); print(flush=True); input()"
+    work, pipes = WorkFolder(tmp_path, "any"), dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", holds, tmp_path / ".lock"], **pipes) as other:
+        other.stdout.readline()
+        with pytest.raises(ValueError, match="Another run"), work.locked():
+            pass
+        other.kill()
+    with work.locked():
+        assert work.claim().kept("step", lambda: 1) == 1
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+@pytest.mark.parametrize("written", ["in.csv", "new.csv"], ids=["in place", "renamed"])
+def test_an_input_replaced_in_mid_run_is_refused(run, in_mid_run, capsys, batch, written):
+    def replace():
+        Path(written).write_text(separated([["article"], [BANK], [ZOO]]), newline="")
+        Path(written).replace("in.csv")
+
+    old, calls = Path("in.csv").read_bytes(), in_mid_run(replace, batch)
+    assert run("in.csv") == 1 and "changed during the run" in capsys.readouterr().err and not Path("out.csv").exists()
+    Path("in.csv").write_bytes(old)
+    assert run("in.csv") == 0 and read() == BOTH and len(calls) == 2
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_a_file_made_at_the_output_in_mid_run_is_kept_and_so_is_the_work(run, in_mid_run, capsys, monkeypatch, links):
+    def no_link(*paths):
+        raise PermissionError
+
+    if not links:
+        monkeypatch.setattr("hf_headlines.atomic.os.link", no_link)
+    calls = in_mid_run(lambda: Path("out.csv").write_text("mine"))
+    assert run("in.csv") == 1 and "made during the run" in capsys.readouterr().err
+    assert Path("out.csv").rename("moved").read_text() == "mine"
+    assert run("in.csv") == 0 and read() == BOTH and len(calls) == 2
+
+
+def test_excel_and_parquet_output(run):
+    Path("in.csv").write_text(separated(TABLE), encoding="utf-8", newline="")
+    assert run("in.csv", output="out.xlsx") == run("in.csv", output="out.parquet") == 0
+    assert [[cell or "" for cell in row] for row in load_workbook("out.xlsx").active.values] == EXPECTED
+    assert [list(row.values()) for row in parquet.read_table("out.parquet").to_pylist()] == EXPECTED[1:]
+
+
+def test_what_excel_cannot_hold_is_refused_before_the_model_writes(run, in_mid_run, capsys):
+    calls = in_mid_run(lambda: None)
+    Path("in.csv").write_text(separated([["article", "html"], [ZOO, ""], [BANK, "x" * 32_768]]), newline="")
+    assert run("in.csv", output="out.xlsx") == 1 and "'html' in row 2" in capsys.readouterr().err and not calls
+
+
+def test_a_keyword_that_an_article_lacks_is_shown_and_counted(run, monkeypatch, capsys):
+    def try_each(pipe, articles, keywords, **options):
+        lacking = ([word for word in keywords if word not in article] for article in articles)
+        return [[{"headline": "Seattle votes", "fallback": False, "unsupported": words}] for words in lacking]
+
+    monkeypatch.setattr(HeadlinePipeline, "try_each", try_each)
+    Path("in.csv").write_text("article\nSeattle voted.\nPortland voted.\n")
+    assert run("in.csv", "--keyword", "Seattle") == 0
+    assert [row[2] for row in read()] == ["unsupported", "", "Seattle"]
+    assert "1 with a keyword that the article lacks" in capsys.readouterr().err

@@ -27,12 +27,12 @@ _RECIPE_KEYS = {
     "feature_report": _FILES, "arguments": dict, "stages": list, "salience": _FILES, "card": dict, "eight_bits": str,
 }  # fmt: skip
 _PROCESSOR_KEYS = {
-    "max_article_tokens": int, "mask_rate": float, "insertion_mask_rate": float, "shuffle_distance": float,
-    "delete_rate": float, "replace_rate": float, "tagger": Any,
+    "max_article_tokens": int, "mask_rate": float, "insertion_mask_rate": float, "shuffle_distance": int,
+    "delete_rate": float, "replace_rate": float, "tagger": str,
 }  # fmt: skip
 _ANY_STAGE_KEYS = {"name": str | int, "train": _FILES, "dev": _FILES, "arguments": dict}
 _STAGE_KEYS: dict[str, dict[str, Any]] = {
-    SSHG: {"add_adapters": list[str], "keep": float, "train_only": _FILES, "stylistic_weight": float},
+    SSHG: {"add_adapters": list[str], "keep": float, "train_only": list[str], "stylistic_weight": float},
     PORLHG: {"phase": str, "rewards": dict, "candidates": int},
     JUDGE: {},
 }

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from .grid import HEADER_WITHIN, header_place, no_header, table_below
 from ..table import Cells, Table
+from .grid import HEADER_WITHIN, header_place, no_header, table_below
 
 # Real workbooks unpack to between 3 and 30 times their size.
 _MAX_RATIO, _ALWAYS_UNPACKED = 100, 30_000_000

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..files import line_reader
-from .grid import HEADER_WITHIN, filled, header_place, no_header, table_below, used_width
 from ..table import Cells, Table
+from .grid import HEADER_WITHIN, filled, header_place, no_header, table_below, used_width
 
 
 def _unmatched(path: Path, line: int) -> ValueError:
