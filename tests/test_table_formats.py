@@ -100,6 +100,16 @@ def test_deep_json_is_refused(line):
         rows("in.jsonl", '{"article": "a"}\n' + line)
 
 
+@pytest.mark.parametrize("text", ["", '[{"article": "a"}]'])
+def test_json_with_no_object_on_a_line_is_refused_with_its_cause(text):
+    with pytest.raises(ValueError, match="one object a line"):
+        rows("in.json", text)
+
+
+def test_a_space_after_every_separator_is_not_text():
+    assert cells("in.csv", 'id, article\n1, "One, two"\n') == [["1", "One, two"]]
+
+
 def test_cells_past_the_last_name_are_kept_and_reported():
     cut, whole = rows("in.csv", "id,article,,\n1,The mayor,who was accused,was cleared.\n2,Fine,,\n")
     assert cut.cells[2:] == ["who was accused", "was cleared."] and "more cells" in cut.error and not whole.error

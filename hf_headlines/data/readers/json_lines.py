@@ -56,6 +56,8 @@ def read_json_lines(path: Path, encoding: str | None) -> Table:
             yield value if isinstance(value, dict) else f"Line {number} is not a JSON object: {line}"
 
     header = list(dict.fromkeys(key for each in objects() if isinstance(each, dict) for key in each))
+    if not header:
+        raise ValueError(f"{path} has no rows. JSON Lines has one object a line, with no list around them.")
 
     def rows() -> Iterator[Row]:
         for each in filter(None, objects()):

@@ -58,8 +58,10 @@ def read_separated(path: Path, wanted: Sequence[str], encoding: str | None) -> T
         return filled(header), -sum(used_width(cells) > len(header) for cells in body)
 
     best = max(places, key=fit)
-    unquoted = best == "\t" and _quotes_are_text(lines, used_width(tops[best][places[best]]), path)
-    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    titles = tops[best][places[best]]
+    unquoted = best == "\t" and _quotes_are_text(lines, used_width(titles), path)
+    spaced = len(titles) > 1 and all(title.startswith(" ") for title in titles[1:])  # As in: id, date, article
+    dialect = {"quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL, "skipinitialspace": spaced}
     overflow = f"The row has more cells than the header has names. Is a {best!r} in its text not quoted?"
     # Strictly, because an unclosed quotation mark would silently swallow the rows after it.
-    return table_below(lambda: records(best, strict=True, quoting=quoting), places[best], overflow)
+    return table_below(lambda: records(best, strict=True, **dialect), places[best], overflow)
