@@ -132,6 +132,7 @@ _ACRONYM_HERE = re.compile(
     |\bit(?=\ (?:systems?|department|outage|workers)\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_BEFORE_US = re.compile(r"\b(?:help(?:s|ed)?|tells?|told|gives?|gave|lets?|makes?|made|of|for|to|with|join) $")
 _NAME_HERE = re.compile(
     r"""(?:(?<=\bin\ )|(?<=\bnext\ )|(?<=\blast\ )|(?<=\bsince\ )|(?<=\buntil\ )|(?<=\bearly\ )|(?<=\blate\ )
         |(?<=\bmid-)|(?<=\bfrom\ )|(?<=\bby\ ))(?:may|march)\b
@@ -166,6 +167,8 @@ def restore_case(text: str, lexicon: Collection[str]) -> str:
             return original
         if not word[0].isalpha():
             return re.sub(r"^[a-z]+(?=\$)", lambda found: found[0].upper(), word)
+        if word == "us" and _BEFORE_US.search(lowered[max(0, match.start() - 10) : match.start()]):
+            return word
         if word in lexicon and word not in defined:
             return capitalise(word) if starts_sentence(lowered, match.start()) else word
         if word in defined or _is_acronym(word):

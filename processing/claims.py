@@ -72,7 +72,8 @@ _QUALIFIERS = {
         _words(
             rf"""{_DISTANCE}|can|would|link\w*|tied?|ties|risks|at\ risk|threat\w*
             |potential\w*|prospect\w*|chance\w*|hope\w*
-            |plan\w*|eye[sd]?|mull\w*|weigh\w*|consider\w*|propos\w+|seeks?|aims?|nears?|set|poised|loom\w*|faces?|if
+            |plan(?:s|ned|ning)?|eye[sd]?|mull\w*|weigh\w*|consider\w*|propos\w+|seeks?|aims?|nears?|set
+            |poised|loom\w*|faces?|if
             |hint\w*|signal\w*|signs?|talks|expect\w*|how|why|what|whether|study|find\w*|see[ns]?|concerns?|worr\w+"""
         ),
     ),
@@ -100,7 +101,7 @@ _KEEPS_DENIAL = _words(
 )
 _PLANNED = re.compile(
     rf"""\b(?:(?:plans?|planning|intends?|hopes?|aims?|proposes?|(?:is|are)\ (?:widely\ )?(?:expected|likely|poised))
-        \ to|(?:is|are)\ (?:considering|weighing|mulling)(?=\ [a-z]+ing\b))\ ([a-z]+)\ ({_CLAUSE})""",
+        \ to|(?:is|are)\ (?:considering|weighing|mulling)(?=\ [a-z]+ing\b))\ ([a-z]+)\ (?=({_CLAUSE}))""",
     re.VERBOSE,
 )
 _KEEPS_PLAN = _words(rf"{_QUALIFIERS['a hedge'].kept_by.pattern}|will|won't|next|soon|ahead|wants?|ready|readies|bid")

@@ -92,6 +92,8 @@ def _is_caption(paragraph: str) -> bool:
 
 def _is_prose(paragraph: str) -> bool:
     words = paragraph.split()
+    if len(words) >= 16 and len(set(words)) < 6:  # a filler, or a stuck key
+        return False
     is_list = sum(word[0].isupper() for word in words) > 0.8 * len(words) and not paragraph.isupper()
     return (len(words) >= 4 and bool(_SENTENCE_END.search(paragraph))) or (len(words) >= 16 and not is_list)
 

@@ -36,19 +36,22 @@ def is_html(text: str) -> bool:
 
 
 def _drop_furniture(tree: Any) -> None:
-    for element in list(tree.iter(*_NOT_STORY)):
-        element.drop_tree()
-    half = len(tree.text_content()) / 2
+    whole = len(tree.text_content().strip())
     for element in tree.xpath(".//header | .//*[@class or @id or @hidden or @style]"):
         hidden = element.get("hidden") is not None or "display:none" in element.get("style", "").replace(" ", "")
         named = _NOT_STORY_CLASS.search(f"{element.get('class')} {element.get('id')}")
         # A name in a sentence may be a link of class "author", and the story's own wrapper of class "has-ads".
-        in_sentence = element.tag not in _BLOCKS and element.getparent().tag == "p"
+        in_sentence = element.tag not in _BLOCKS and element.xpath("boolean(parent::p)")
         is_wrapper = element.tag in ("body", "main", "article") or element.xpath("boolean(.//article | .//main)")
         if (hidden or element.tag == "header" or (named and not in_sentence)) and not is_wrapper:
-            is_story = len(element.findall(".//p")) > 1 and len(element.text_content()) > half
+            length, paragraphs = len(element.text_content()), len(element.findall(".//p"))
+            is_story = length >= whole or (paragraphs > 1 and length > whole / 2)
             if not is_story or "comment" in (named[0].lower() if named else ""):
-                element.drop_tree()
+                element.clear(keep_tail=True)
+
+
+def _prose_length(element: Any) -> int:
+    return sum(map(len, element.xpath(".//p//text()")))
 
 
 def _paragraphs(tree: Any) -> list[str]:
@@ -70,11 +73,17 @@ def html_text(html: str) -> str:
         return ""
     if tree.xpath("count(//*)") > _MAX_TAGS:
         raise ValueError(f"The page has over {_MAX_TAGS:,} elements. Give the story alone.")
+    etree.strip_elements(tree, *_NOT_STORY, with_tail=False)
     _drop_furniture(tree)
     stories = tree.xpath("//*[@itemprop='articleBody']") or tree.xpath("//article[.//p]")
-    # Where the page marks its one story, or is a fragment, there is nothing to guess.
-    if len(stories) == 1:
-        return "\n\n".join(_paragraphs(stories[0]))
+    # Where the page marks its story, or is a fragment, there is nothing to guess. A teaser is marked too, but short.
+    story = max(stories, key=_prose_length, default=None)
+    prose = _prose_length(tree)
+    if story is not None and _prose_length(story) >= 0.5 * prose:
+        return "\n\n".join(_paragraphs(story))
+    for teaser in stories:
+        if _prose_length(teaser) < 0.1 * prose:
+            teaser.clear(keep_tail=True)
     if _PAGE.search(html):
         from trafilatura import extract
 

@@ -14,8 +14,9 @@ CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").re
 def test_the_default_model_gets_it_right(shipped, case):
     (results,) = shipped.try_each([case["article"]], **case["options"])
     if isinstance(results, ValueError):
-        assert case.get("may_refuse"), results
+        assert case.get("may_refuse") or case.get("refused"), results
         return
+    assert not case.get("refused"), case["right"]
     for result in results:
         assert re.search(case.get("must", ""), result["headline"], re.IGNORECASE), case["right"]
         assert not re.search(case.get("must_not", "$^"), result["headline"], re.IGNORECASE), case["right"]

@@ -12,6 +12,7 @@ from hf_headlines.processing.grounding import unsupported_words
 from hf_headlines.processing.lexicon import LexiconConstraint, to_bytes
 from hf_headlines.processing.passages import PASSAGE_WORDS, split_passages
 from hf_headlines.processing.safety import gives_minors_age, tragic_word
+from hf_headlines.processing.sentences import split_sentences
 from hf_headlines.processing.text import ordinary_words
 
 ARTICLE = "Leeds United beat Hull City 3-1, and the U.S. owner of Café Zoë paid $5 million, up 20 percent, for two."
@@ -179,3 +180,44 @@ def test_passages_lose_no_word(lengths):
     story = " ".join("Zoo" + " word" * length + "." for length in lengths)
     passages = split_passages(story)
     assert " ".join(passages) == story and all(0 < len(text.split()) <= PASSAGE_WORDS for text in passages)
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Former Lt. Gov. Carla Dunmore and Assemb. Pete Rask sued Ft. Halden Mfg. Co. Tuesday.", "It owes $410."],
+        ["Sen. Al Roe, D-Calif. said no to Rep. Ann Lee and Supt. Jo Day.", "They left."],
+        ['The show "Think Fast!" opens on Monday.', "So does 'Why Me?' at the Globe."],
+        ["He joined Acme Inc.", "The firm grew.", "iPhone sales fell."],
+    ],
+)
+def test_sentences_are_split_only_at_their_ends(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+DEBUNK = "Has the city lifted its ban on scooters? Posts say it has. They are wrong. The ban remains in force."
+RETRACTION = "The paper wrongly reported that Dana Orwin took secret payments. It apologised on Monday."
+PLAN = "Calder Motors plans to close its Dunmore plant and is considering selling its bus unit. Sales fell."
+
+
+@pytest.mark.parametrize(
+    ("story", "headline", "fault"),
+    [
+        (DEBUNK, "City lifted ban on scooters", "a claim that the story calls false"),
+        (DEBUNK, "City lifts ban on scooters", "a claim that the story calls false"),
+        (DEBUNK, "No, the city has not lifted its ban on scooters", None),
+        (DEBUNK, "Ban on scooters remains in force", None),
+        (RETRACTION, "Dana Orwin took secret payments", "a claim that the story calls false"),
+        (RETRACTION, "Paper apologises to Dana Orwin", None),
+        ("Rumours that the zoo lost a tiger are false.", "Zoo lost tiger", "a claim that the story calls false"),
+        (PLAN, "Calder Motors closes Dunmore plant", "a plan"),
+        (PLAN, "Dunmore plant closed", "a plan"),
+        (PLAN, "Calder sells bus unit", "a plan"),
+        (PLAN, "Calder Motors to close Dunmore plant", None),
+        (PLAN, "Calder Motors sales fall", None),
+        ("The bank is expected to cut interest rates.", "Bank cuts interest rates", "a plan"),
+        ("The firm plans to cut 500 factory jobs.", "Job cuts at factory", None),
+    ],
+)
+def test_a_falsehood_or_a_plan_is_not_stated_as_fact(story, headline, fault):
+    assert Claims(story).overstated(headline) == fault
