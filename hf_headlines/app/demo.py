@@ -1,128 +1,110 @@
-"""The editor's page. Every text is shown in a text box, so that markup in an article or a headline stays text."""
+"""The editor's page: its controls, and what each sets off."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from ..data.documents import SUFFIXES, read_article
 from ..modeling.generation.options import MAX_STRENGTH
-from ..processing.cleaning import clean_article
-from ..processing.safety import tragic_word
+from . import desk
+from .cards import COPY, CSS, columns_html, notices_html, verdict_html
 
-NO_LIMIT = 120
-_CSS = """
-.headline textarea {font-size: 1.15rem; font-weight: 600}
-.headline textarea, .note textarea {field-sizing: content; height: auto !important}
-"""
-
-
-def _output(label: str, kind: str = "note", show_label: bool = True) -> gr.Textbox:
-    return gr.Textbox(label=label, show_label=show_label, interactive=False, max_lines=12, elem_classes=kind)
-
-
-def _filled_blanks(template: str, headline: str) -> str:
-    """A blank stands for one word, so the two have their spaces in the same places."""
-    pairs = zip(template.split(), headline.split(), strict=False)
-    return "; ".join(f"{blank} = {word}".replace(",", "") for blank, word in pairs if blank != word)
+_PRESETS = {"Search (60)": "60", "Push alert (40)": "40", "No limit": ""}
+_SOBER = {"If the story is grave": "auto", "Always": True, "Allow every style": False}
+# `run_history=False` clears only this launch's runs, and every launch has a new id.
+_FORGET = """<script>
+for (const storage of [localStorage, sessionStorage])
+    for (const key of Object.keys(storage)) if (key.startsWith("gradio:run-history:")) storage.removeItem(key);
+</script>"""
+# A score that arrives after its headline or article was changed is dropped.
+_NOTE_SCORED = "(...texts) => { window.scored = JSON.stringify(texts.slice(0, 2)); return texts; }"
+_DROP_IF_STALE = "(verdict, ...texts) => window.scored === JSON.stringify(texts.slice(0, 2)) ? verdict : ''"
 
 
-def _notes(result: dict[str, Any]) -> str:
-    notes = [f"{len(result['headline'])} characters"]
-    if result["fallback"]:
-        notes.append(
-            "Plain stands in: "
-            + ("the story is sober" if result["sober"] else "nothing in this style was true and fitting")
-        )
-    if "sentence" in result:
-        notes += [f"Popularity: {result['popularity']:.0%}", f"Chosen sentence: {result['sentence']}"]
-    elif blanks := _filled_blanks(result["template"], result["headline"]):
-        notes += [f"Template: {result['template']}", f"Filled: {blanks}"]
-    else:
-        notes.append("Template: no blanks")
-    return "\n".join(notes)
+def _write(
+    styled: Any, popular: Any, article: str, length: str, keywords: str, strength: float, title: bool, sober: str
+) -> str:
+    try:
+        options = {**desk.read_limits(length or "", keywords or ""), "sober": _SOBER[sober]}
+        options["case"] = "title" if title else None  # A taught style may have a case of its own.
+        notices, columns = desk.write(styled, popular, article or "", strength, options)
+    except ValueError as error:
+        return notices_html([str(error)])
+    return notices_html(notices) + columns_html(columns)
 
 
-def _sober_cause(pipe: Any, article: str) -> str:
-    word = tragic_word(clean_article(article, pipe.model.processor.lexicon))
-    cause = f'it has the word "{word}"' if word else "part of it reads like grave news"
-    return f"Kept sober, with no jokes or teasers, because {cause}."
+def _score(pipe: Any, headline: str, article: str) -> str:
+    try:
+        return verdict_html(desk.score(pipe, headline or "", article or ""))
+    except ValueError as error:
+        return notices_html([str(error)])
 
 
-def _writer(styled: Any, popular: Any) -> Callable[..., list[Any]]:
-    def write(article: str, length: int, keywords: str, strength: float) -> list[Any]:
-        options = {
-            "max_chars": int(length) if length < NO_LIMIT else None,
-            "keywords": [word.strip() for word in keywords.split(",") if word.strip()],
-        }
-        cards: list[str] = []
-        notice = ""
-        try:
-            together = styled(article, style=styled.styles, strength=strength, **options)
-            (chosen,) = popular.try_each([article], **options)
-            cards = [text for result in together for text in (result["headline"], _notes(result))]
-            cards += ["", str(chosen)] if isinstance(chosen, ValueError) else [chosen[0]["headline"], _notes(chosen[0])]
-            notice = _sober_cause(styled, article) if together[0]["sober"] else ""
-        except ValueError as error:
-            notice = str(error)
-        return [gr.update(value=notice, visible=bool(notice)), *(cards or [""] * 2 * (len(styled.styles) + 1))]
-
-    return write
-
-
-def _scorer(pipe: Any) -> Callable[[str, str], str]:
-    def score(headline: str, article: str) -> str:
-        try:
-            result = pipe.score(headline, article if article.strip() else None)
-        except ValueError as error:
-            return str(error)
-        lines = [f"{result['characters']} characters", f"Style: {result['style']}"]
-        if result["popularity"] is not None:
-            lines.append(f"Popularity: {result['popularity']:.0%}")
-        if result["doubtful"] is not None:
-            lines.append(
-                "Doubtful: the article may not support it" if result["doubtful"] else "The article supports it"
-            )
-        lacking = ", ".join(result["unsupported"]) or "none"
-        lines.append(
-            f"Names and numbers that the article lacks: {lacking if article.strip() else 'paste one to check'}"
-        )
-        return "\n".join(lines)
-
-    return score
+def _open(upload: str) -> tuple[Any, str]:
+    """The file's text, and a notice in place of the last article's headlines. Gradio's copy goes at once."""
+    path = Path(upload)
+    try:
+        return read_article(str(path)), ""
+    except OSError:
+        return gr.skip(), notices_html([f"{path.name} could not be read. Open it again."])
+    except ValueError as error:
+        message = str(error).replace(str(path), path.name)
+        # The page has no way to name an encoding.
+        return gr.skip(), notices_html([message.replace("Name its encoding, or save", "Save")])
+    finally:
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
 
 
 def build_page(styled: Any, popular: Any) -> gr.Blocks:
     """A page over two pipelines: S-SHG for the styles, and PORL-HG for the popular headline."""
     if styled.model.config.model_type != "sshg":
         raise ValueError("The page takes an S-SHG checkpoint as --model. It shows the shipped PORL-HG beside it.")
-    with gr.Blocks(title="hf-headlines", analytics_enabled=False) as page:
-        gr.Markdown(
-            "# hf-headlines\nPaste an article to see it in every style. Check a headline before you publish it."
-        )
-        article = gr.Textbox(label="Article", lines=5, max_lines=12)
+    # `delete_cache` is for a file whose tab was closed before it could be read.
+    with gr.Blocks(title="hf-headlines", analytics_enabled=False, delete_cache=(60, 600)) as page:
+        gr.Markdown("# hf-headlines\nSee an article in every style. Check a headline before you publish it.")
         with gr.Row():
-            length = gr.Slider(30, NO_LIMIT, NO_LIMIT, step=1, label="Most characters", info=f"{NO_LIMIT} is no limit")
-            keywords = gr.Textbox(label="Keywords", info="Separated by commas")
-            strength = gr.Slider(0, MAX_STRENGTH, 1, step=0.1, label="Strength", info="0 is plain, 1 is the style")
+            with gr.Column(scale=3):
+                article = gr.Textbox(
+                    label="Article", placeholder="Paste it here", lines=9, max_lines=14, autoscroll=False
+                )
+                upload = gr.UploadButton("Open Word, PDF, HTML or text", file_types=[*SUFFIXES], size="md")
+                keywords = gr.Textbox(label="Keywords", placeholder="Separated by commas")
+            with gr.Column(scale=2):
+                length = gr.Textbox(label="Most characters", placeholder="No limit", max_lines=1)
+                with gr.Row(elem_classes="presets"):
+                    for name, limit in _PRESETS.items():
+                        gr.Button(name, size="sm").click(None, None, length, js=f"() => '{limit}'")
+                strength = gr.Slider(0, MAX_STRENGTH, 1, step=0.1, label="Strength", info="0 is plain, 1 is the style")
+                sober = gr.Radio([*_SOBER], value=next(iter(_SOBER)), label="Keep it sober")
+                title = gr.Checkbox(label="Title Case")
         button = gr.Button("Write headlines", variant="primary")
-        outputs = [gr.Textbox(label="Notice", interactive=False, visible=False)]
-        with gr.Row():
-            for name in [*styled.styles, "popular (PORL-HG)"]:
-                with gr.Column(min_width=210):
-                    outputs += [_output(name, "headline"), _output(f"About {name}", show_label=False)]
+        headlines = gr.HTML(js_on_load=COPY, apply_default_css=False, elem_id="headlines")
         with gr.Row():
             with gr.Column():
-                own, check = gr.Textbox(label="Your own headline", elem_classes="note"), gr.Button("Score it")
-            verdict = _output("Score")
-        button.click(_writer(styled, popular), [article, length, keywords, strength], outputs)
-        gr.on([check.click, own.submit], _scorer(styled), [own, article], verdict)
+                own, check = gr.Textbox(label="Your own headline"), gr.Button("Score it")
+            with gr.Column():
+                verdict = gr.HTML(js_on_load=None, apply_default_css=False, elem_id="score")
+
+        controls = [article, length, keywords, strength, title, sober]
+        button.click(partial(_write, styled, popular), controls, headlines, api_name="write", show_progress="full")
+        upload.upload(_open, upload, [article, headlines], api_visibility="private")
+        texts, asks = [own, article], [check.click, own.submit]
+        scoring = gr.on(asks, partial(_score, styled), texts, verdict, api_name="score", js=_NOTE_SCORED)
+        scoring.then(None, [verdict, *texts], verdict, js=_DROP_IF_STALE)
+        gr.on([article.change, own.change], None, None, verdict, js="() => ''")
     return page
 
 
 def launch_options() -> dict[str, Any]:
-    """The default theme fetches its fonts from a third party, so the page uses the reader's own."""
+    """Gradio's defaults fetch fonts from a third party, and keep every article in the browser."""
     theme = gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"])
-    return {"theme": theme, "css": _CSS, "footer_links": [], "ssr_mode": False}
+    looks = {"theme": theme, "css": CSS, "footer_links": [], "ssr_mode": False}
+    return {**looks, "run_history": False, "head": _FORGET, "max_file_size": "50mb"}
 
 
 def serve(page: gr.Blocks, port: int | None, open_browser: bool) -> None:
