@@ -5,6 +5,7 @@ mistyped option instant.
 """
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -54,12 +55,20 @@ def _parser() -> argparse.ArgumentParser:
         "story.txt --style humor --max-chars 60",
         "archive.xlsx --column article --output headlines.csv",
     )
-    generate.add_argument("file", nargs="?", default="-", help="a text file, a table, or - for standard input")
+    generate.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help=".txt, .html, .docx, .md or .pdf files, folders of them, or one table (default: standard input)",
+    )
     generate.add_argument(
         "--style", action="append", help="plain (default), clickbait, humor, romance or your own; repeatable"
     )
     generate.add_argument("-n", "--num-headlines", type=int, default=1, help="headlines per style")
     generate.add_argument("--max-chars", type=int, help="the longest headline allowed (default: no limit)")
+    generate.add_argument("--min-chars", type=int, help="the shortest headline allowed")
+    generate.add_argument("--case", type=str.lower, choices=("sentence", "title"), help="(default: the style's own)")
+    generate.add_argument("--avoid", action="append", metavar="WORD", help="must not appear; may be repeated")
     generate.add_argument("--keyword", dest="keywords", action="append", help="must appear; may be repeated")
     generate.add_argument("--strength", type=float, default=1.0, help="0 is plain, 1 is the trained style")
     generate.add_argument("--template", help='your own wording, such as "Why [noun] matters"')
@@ -67,12 +76,14 @@ def _parser() -> argparse.ArgumentParser:
         "--sober", type=str.lower, choices=("auto", "true", "false"), default="auto", help="treat the story as tragic"
     )
     generate.add_argument("--column", help="the table's column of articles")
-    generate.add_argument("--output", type=Path, help="the table to write: .csv, .tsv or .jsonl")
+    generate.add_argument("--output", type=Path, help="the table to write: .csv, .tsv, .xlsx, .jsonl or .parquet")
     generate.add_argument("--sheet", help="the Excel sheet, if several have that column")
 
     score = command("score", [printing], "check your own headline", '"Council backs bike lanes" --article story.txt')
     score.add_argument("headline", help="in any letter case")
-    score.add_argument("--article", help="a text file, or - for standard input")
+    score.add_argument("--article", help="a file, or - for standard input")
+    for reading in (generate, score):
+        reading.add_argument("--encoding", help="such as cp1250 (default: UTF-8, UTF-16 or Windows-1252)")
 
     add_style = command(
         "add-style", [model], "teach the model a style from examples", "house examples.txt --output house"
@@ -116,6 +127,12 @@ def _parser() -> argparse.ArgumentParser:
     push.add_argument("--style", help="upload only this style")
     push.add_argument("--public", action="store_true", help="make the repository public (default: private)")
 
+    serve = command(
+        "serve", [writing], "answer POST /generate and POST /score as JSON", "--port 8080 --model s-shg-fast"
+    )
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+    serve.add_argument("--port", type=int, default=8000, help="the port to listen on")
+
     demo = command("demo", [writing], "open the editor's page on this machine", "--port 8080")
     demo.add_argument("--port", type=int, help="default: the first free one from 7860")
     demo.add_argument("--no-browser", action="store_true", help="only print the address")
@@ -123,6 +140,10 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(
+            encoding="utf-8"
+        )  # Redirected on Windows, it would be a code page that lacks most letters.
     args = _parser().parse_args(arguments)
     try:
         from hf_headlines.app.commands import run

@@ -27,19 +27,23 @@ class HeadlinePipeline(Pipeline):
 
     Args:
         style: A name from `styles`, or a list of names. Results come style by style. By default `"plain"`.
-        num_headlines: Headlines per style, up to 20.
+        num_headlines: Headlines per style, up to 20, on different angles where the story has them.
         max_chars: A hard limit, which the model plans for.
         keywords: Words or phrases that every headline contains.
         strength: 0 is plain, 1 is the trained style, and up to 2 exaggerates it.
         template: Your own wording, such as `"Why [noun] matters"`.
         sober: `"auto"` gives a grave story a plain headline. `True` or `False` overrides.
+        case: `"sentence"`, or `"title"` for AP's Title Case.
+        avoid: Words or phrases that no headline contains, in any letter case or with a regular ending.
+        min_chars: The least length.
         truncation: `False` refuses an article that is longer than the writer reads. `True` also cuts one that is past
             the limit of 2,000,000 characters.
         generate_kwargs: Arguments of transformers' `generate`, which may also be given by themselves.
 
     Returns:
-        For each article a list of dicts, best first, with `headline`, `style`, `score`, `fallback`, `sober` and
-        `faithfulness`. S-SHG adds `template`, and PORL-HG `sentence` and `popularity`.
+        For each article a list of dicts, best first, with `headline`, `style`, `score`, `fallback`, `sober`,
+        `faithfulness`, and the keywords that are `unsupported` by the article. S-SHG adds `template`, and PORL-HG
+        `sentence` and `popularity`.
 
     Example:
         >>> [result["style"] for result in pipe(article, style=["plain", "humor"], max_chars=60)]

@@ -11,7 +11,7 @@ from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from .loading import checkpoint_path
 from .modeling.configuration_porlhg import SIGNALS, PORLHGConfig
-from .modeling.generation.decoding import ArticleBatch
+from .modeling.generation.decoding import ArticleBatch, View
 from .modeling.generation.reranking import is_doubtful
 from .modeling.layers.adapters import style_weights
 from .modeling.layers.popularity import PopularityPredictor, word_vectors
@@ -67,7 +67,7 @@ def score_headline(model: HeadlinePreTrainedModel, headline: str, article: str |
     with GENERATION_LOCK:
         batch, tokens = ArticleBatch(model, [story], [cased]), processor.token_ids([cased])[0]
         fits = {
-            style: batch.log_likelihoods([(0, tokens)], style_weights(model.config, index))[0]
+            style: batch.log_likelihoods([(View(0), tokens)], style_weights(model.config, index))[0]
             for index, style in enumerate(model.config.styles)
         }
         popularity = _popularity(model, cased, tokens)

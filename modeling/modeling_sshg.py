@@ -127,7 +127,7 @@ class SSHGForConditionalGeneration(HeadlinePreTrainedModel):
         for story, found in zip(stories, find_headlines(self, stories, options), strict=True):
             fewest, pairs = min(map(len, found.by_style.values())), found.by_style.items()
             headlines = [
-                as_result(each, style, found.taste, options) | {"template": each.template}
+                as_result(each, style, story, found.taste, options) | {"template": each.template}
                 for style, own in pairs
                 for each in own
             ]

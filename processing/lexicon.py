@@ -90,3 +90,16 @@ class LexiconConstraint:
             return False
         word, lists = self._last_word(text + token)
         return any(words.has_prefix(word) for words in lists) or self.is_whole(text + token)
+
+
+def banned_pattern(phrases: Iterable[str]) -> re.Pattern[str]:
+    """Finds any of `phrases` as whole words, in any case. A word of four letters or more may have a regular ending."""
+
+    def forms(word: str) -> str:
+        if not re.search("[A-Za-z]{4}$", word):
+            return re.escape(word)
+        last, endings = word[-1].lower(), {"e": "(?:e[sd]?|ing)", "y": "(?:y|ys|yed|ying|ies|ied)"}
+        return re.escape(word[:-1]) + endings.get(last, f"{last}(?:e?s|{last}?(?:ed|ing))?")
+
+    either = "|".join("[ -]".join(map(forms, re.split("[ -]", phrase))) for phrase in phrases) or "(?!)"
+    return re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.IGNORECASE)

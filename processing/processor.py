@@ -268,9 +268,8 @@ class HeadlineProcessor(ProcessorMixin):
         if skip_special_tokens:
             framing = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id
             ids = [token for token in ids if token not in framing]
-        blanks = dict(zip(self.blank_ids, BLANKS, strict=True))
-        tokens = self.tokenizer.convert_ids_to_tokens(ids)
-        spaced = ["Ġ" + token if token in blanks else token for token, token in zip(ids, tokens, strict=True)]
+        vocabulary, first_blank = self.vocabulary, self.blank_ids[0]
+        spaced = [SPACE * (token >= first_blank) + vocabulary[token] for token in ids]
         return self.tokenizer.convert_tokens_to_string(spaced).strip()
 
     def batch_decode(  # type: ignore[override]

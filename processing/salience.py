@@ -42,3 +42,6 @@ class Salience:
     def coverage(self, headline: str) -> float:
         """The same as an F1, which a longer headline does not win by length alone."""
         return 2 * self.covered(headline) / (len(stems_of(headline)) + USUAL_HEADLINE_WORDS)
+
+    def within(self, sentence: str) -> "Salience":
+        return Salience({each: self.probs[each] for each in stems_of(sentence) if each in self.probs})

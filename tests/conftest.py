@@ -17,6 +17,7 @@ from transformers import (
     Seq2SeqTrainingArguments,
     pipeline,
 )
+from transformers.utils import hub as transformers_hub
 
 from hf_headlines import (
     HeadlineJudge,
@@ -128,5 +129,6 @@ def hub(monkeypatch, tmp_path):
         for name, value in {**settings, "ENDPOINT": server.url, "HUGGINGFACE_CO_URL_TEMPLATE": template}.items():
             monkeypatch.setattr(constants, name, value)
         monkeypatch.setattr(hf_api.api, "endpoint", server.url)
+        monkeypatch.setattr(transformers_hub.hf_api(), "endpoint", server.url)
         yield server
         server.shutdown()

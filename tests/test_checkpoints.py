@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoProcessor, PreTr
 import hf_headlines
 from hf_headlines import HeadlineProcessor, SSHGConfig, SSHGForConditionalGeneration
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 from hf_headlines.modeling.layers.adapters import style_weights
 
 ARTICLE = ROWS[0]["article"]
@@ -113,7 +113,7 @@ def test_a_released_format_keeps_all_its_styles(released, name, under_its_releas
     model = released(name)
     model.int8 = False
     for row, expected in zip(ROWS[:6], under_its_release, strict=True):
-        line, style = (0, model.processor.token_ids([row["headline"]])[0]), model.config.style_index(row["style"])
+        line, style = (View(0), model.processor.token_ids([row["headline"]])[0]), model.config.style_index(row["style"])
         (log_prob,) = ArticleBatch(model, [row["article"]]).log_likelihoods([line], style_weights(model.config, style))
         assert log_prob == pytest.approx(expected, abs=0.01)
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 from stories import ROWS
 
-from hf_headlines.data.files import read_article
+from hf_headlines.data.documents import read_article
 from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
@@ -33,12 +33,40 @@ def test_headlines_and_nothing_else_go_to_standard_output(run):
 def test_json_from_standard_input(run, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(ZOO.encode())))
     (result,) = json.loads(run("generate", "--json")[1])
-    assert set(result) == {"headline", "style", "score", "template", "fallback", "sober", "faithfulness"}
+    assert set(result) == {"headline", "style", "score", "template", "fallback", "sober", "faithfulness", "unsupported"}
 
 
 def test_a_sober_story_is_announced_on_standard_error(run):
     _, out, err = run("generate", "story.txt", "--style", "humor", "--sober", "true")
     assert out == ROWS[0]["headline"] + "\n" and "sober" in err
+
+
+def test_a_folder_gives_a_line_for_each_file_even_a_bad_one(run, tmp_path):
+    (tmp_path / "desk").mkdir()
+    for name, text in (("a.md", f"# Zoo\n\n{ZOO}"), ("b.txt", "Hi"), ("c.txt", ROWS[3]["article"])):
+        (tmp_path / "desk" / name).write_text(text)
+    code, out, err = run("generate", "desk")
+    assert (code, out.splitlines()) == (
+        1,
+        [ROWS[0]["headline"], "", ROWS[3]["headline"]],
+    ) and "b.txt: The article" in err
+    assert [row["file"] for row in json.loads(run("generate", "story.txt", "desk/c.txt", "--json")[1])] == [
+        "story.txt",
+        "desk/c.txt",
+    ]
+
+
+def test_the_house_controls(run):
+    _, out, err = run("generate", "story.txt", "--case", "Title", "--avoid", "Monday", "--min-chars", "12")
+    assert out == "Zoo Opens House for Penguins\n" and "lacks" not in err
+    assert (
+        "lacks these keywords, so check the headlines: rates" in run("generate", "story.txt", "--keyword", "rates")[2]
+    )
+
+
+def test_output_that_is_redirected_under_a_code_page_keeps_every_letter(run, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(raw := io.BytesIO(), encoding="cp1252", write_through=True))
+    assert run("score", "Zoo greets Erdoğan", "--article", "story.txt")[0] == 0 and "Erdoğan".encode() in raw.getvalue()
 
 
 def test_score(run):
@@ -86,7 +114,7 @@ def test_evaluate_names_an_unusable_row_before_writing(run, tmp_path):
     assert code == 1 and "Row 2: The article is too short" in err and "Writing" not in err
 
 
-@pytest.mark.parametrize("command", ["generate", "score", "add-style", "train", "evaluate", "demo"])
+@pytest.mark.parametrize("command", ["generate", "score", "add-style", "train", "evaluate", "serve", "demo"])
 def test_help_shows_defaults_and_examples(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])

@@ -35,12 +35,13 @@ def test_the_example_runs(name, trained, porlhg, new_judge, arguments, tmp_path,
     text = MEMBERS[name].__doc__
     if "push_to_hub" in text:
         request.getfixturevalue("hub")
-    rows = articles_with(ROWS[0]["article"], "Zoo opens house", 4)
+    rows = [{**row, "style": "humor"} for row in articles_with(ROWS[0]["article"], "Zoo opens house", 4)]
     names = {**vars(hf_headlines), "AutoConfig": transformers.AutoConfig, "folder": "folder", "rows": rows}
     names |= {"model": trained, "processor": trained.processor, "porlhg": porlhg, "article": ROWS[3]["article"]}
     names |= {"pipe": hf_headlines.HeadlinePipeline(trained), "judge": new_judge() if "judge" in text else None}
     names["TrainingArguments"] = lambda _, **settings: arguments(max_steps=1, **settings)
     names["trainer"] = hf_headlines.SSHGTrainer(trained, arguments(max_steps=1), rows) if "trainer" in text else None
-    monkeypatch.setattr(transformers.PrinterCallback, "on_log", lambda *_, **__: None)
+    for printer in (transformers.PrinterCallback, transformers.ProgressCallback):
+        monkeypatch.setattr(printer, "on_log", lambda *_, **__: None)
     example = doctest.DocTestParser().get_doctest(text, names, name, None, 0)
     assert not doctest.DocTestRunner().run(example).failed

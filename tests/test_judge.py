@@ -12,6 +12,7 @@ from transformers import DebertaV2Model, pipeline
 
 from hf_headlines import HeadlineJudge, JudgeTrainer
 from hf_headlines.loading import load_model
+from hf_headlines.modeling.generation.decoding import View
 from hf_headlines.modeling.generation.judging import JudgeSession, Verdict
 from hf_headlines.modeling.generation.reranking import Candidate
 from hf_headlines_cli import main
@@ -141,7 +142,7 @@ def test_romance_alone_gives_way_for_a_child_or_two_people(judged, topic, sober)
 def test_a_taught_style_must_be_true_and_unlike_plain_but_may_be_dialect():
     def candidate(style, faithfulness, contrast):
         verdict = Verdict(faithfulness, 0.1, {"plain": 0.1})
-        return Candidate(0, [40], "Zoo be opening", "", -1.0, 0.0, 0.5, style, verdict=verdict, contrast=contrast)
+        return Candidate(View(0), [40], "Zoo be opening", "", -1.0, 0.0, 0.5, style, verdict=verdict, contrast=contrast)
 
     cases = ("pirate", 0.9, 15.0), ("pirate", 0.5, 15.0), ("pirate", 0.9, -1.0), ("plain", 0.9, None)
     assert [candidate(*case).is_publishable() for case in cases] == [True, False, False, False]

@@ -1,5 +1,6 @@
 """The pipeline's contract, on a tiny model."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,6 +8,12 @@ import torch
 from datasets import Dataset
 from stories import ROWS, STORY
 from transformers import pipeline
+
+from hf_headlines.modeling.generation.angles import other_angles
+from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.layers.adapters import style_weights
+from hf_headlines.processing.lexicon import banned_pattern
+from hf_headlines.processing.salience import Salience, stems_of
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 
@@ -121,6 +128,48 @@ def test_search_options_take_effect(pipe):
     assert texts(pipe(ZOO, do_sample=True, top_k=1)) == texts(pipe(ZOO, num_beams=1)) == [ROWS[0]["headline"]]
 
 
+def test_an_avoided_word_is_absent_in_every_form(pipe):
+    assert not [
+        text
+        for text in texts(pipe(ZOO, avoid=["Open", "penguin"], num_headlines=2))
+        if re.search(r"(?i)\b(opens?|opened|penguins?)\b", text)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "banned"),
+    [("Slammed", True), ("bikes-lanes", True), ("denies", True), ("US", True), ("uses", False), ("Islam", False)],
+)
+def test_what_counts_as_an_avoided_word(text, banned):
+    assert bool(banned_pattern(["slam", "bike lane", "deny", "us"]).search(text)) == banned
+
+
+def test_min_chars_and_title_case(pipe):
+    assert len(pipe(ZOO, min_chars=len(ROWS[0]["headline"]) + 1)[0]["headline"]) > len(ROWS[0]["headline"])
+    assert texts(pipe(ZOO, case="title")) == ["Zoo Opens House for Penguins"]
+
+
+def test_a_keyword_that_the_article_lacks_is_reported(pipe):
+    assert pipe(ZOO, keywords=["rates", "penguin"])[0]["unsupported"] == ["rates"] and pipe(ZOO)[0]["unsupported"] == []
+
+
+def test_attention_to_a_sentence_changes_what_is_written(trained, monkeypatch):
+    monkeypatch.setattr("hf_headlines.modeling.generation.decoding.FOCUS", 20.0)
+    batch, plain = ArticleBatch(trained, [f"{ZOO} {BANK}"]), style_weights(trained.config, 0)
+    (tokens,) = trained.processor.token_ids([ROWS[3]["headline"]])
+    on_zoo, on_bank = batch.log_likelihoods([(batch.focused(0, each), tokens) for each in (ZOO, BANK)], plain)
+    assert on_bank > on_zoo + 0.1
+
+
+def test_other_angles_are_new_facts_and_no_quotations():
+    facts = [
+        "The bank cut rates and said prices were falling across the land.",
+        "The zoo opened a house for penguins, the zoo said today.",
+    ]
+    opening = " ".join([ZOO, '"We are all so very glad about rates and prices now," he said.', *reversed(facts)])
+    assert other_angles(opening, Salience(dict.fromkeys(stems_of(opening), 0.5)), 3) == facts
+
+
 def test_an_untrained_model_still_writes(new_model):
     model = new_model().eval()
     assert model.write([STORY], style="romance")[0][0]["headline"]
@@ -138,6 +187,10 @@ def test_an_untrained_model_still_writes(new_model):
         (ZOO, {"num_headlines": 0}, "num_headlines"),
         (ZOO, {"num_beams": 0}, "num_beams"),
         (ZOO, {"strength": float("nan")}, "strength"),
+        (ZOO, {"case": "upper"}, "case must"),
+        (ZOO, {"min_chars": 50, "max_chars": 40}, "more than max_chars"),
+        (ZOO, {"keywords": [f"word{n}" for n in range(50)]}, "50 entries, over the limit"),
+        (ZOO, {"keywords": "penguins", "avoid": "penguin"}, "both asked for and to be avoided"),
         (ZOO, {"sober": "yes"}, "sober"),
         (ZOO, {"max_chars": 3}, "no headline.*max_chars=3"),
         (ZOO, {"max_chars": 5, "keywords": ["penguins"]}, "do not fit"),

@@ -14,7 +14,7 @@ from transformers import AutoModelForSeq2SeqLM, pipeline
 
 from hf_headlines import PORLHGTrainer
 from hf_headlines.evaluation.features import feature_report
-from hf_headlines.modeling.generation.rewriting import sentence_order
+from hf_headlines.modeling.generation.angles import sentence_order
 from hf_headlines.processing.sentences import faithful_label, split_sentences
 from hf_headlines.processing.topics import TopicIndex, topic_label
 from hf_headlines.training.porlhg_data import popularity_rows

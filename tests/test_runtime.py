@@ -12,7 +12,7 @@ from stories import ROWS, STORY
 
 from hf_headlines import SSHGTrainer
 from hf_headlines.modeling.engine.kernels import fast_linear
-from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 from hf_headlines.modeling.layers.adapters import style_weights
 from hf_headlines.modeling.layers.bart import Line
 from hf_headlines.modeling.modeling_base import Target
@@ -36,7 +36,7 @@ def test_step_by_step_search_scores_as_one_pass_does(trained):
     trained.int8, processor = False, trained.processor
     options = {"suppress_tokens": processor.blank_ids, "length_penalty": 0.0}
     for article, (written,) in zip([ZOO, BANK], trained.write([ZOO, BANK], **options), strict=True):
-        line = (0, processor.token_ids([written["headline"]])[0])
+        line = (View(0), processor.token_ids([written["headline"]])[0])
         (log_prob,) = ArticleBatch(trained, [article]).log_likelihoods([line], style_weights(trained.config, 0))
         assert written["score"] == pytest.approx(log_prob / 12, abs=1e-4)
 

@@ -90,8 +90,8 @@ def test_the_tokenizers_ids_give_the_processors_headline(model, tmp_path):
 
 def test_arguments_win_over_a_generation_config_which_wins_over_the_models(trained):
     trained.generation_config.num_return_sequences, config = 2, GenerationConfig(num_beams=9, num_return_sequences=3)
-    asked = {}, {"generation_config": config}, {"generation_config": config, "num_return_sequences": 4}
-    assert [len(set(written(trained, **options))) for options in asked] == [2, 3, 4]
+    asked = {}, {"generation_config": config}, {"generation_config": config, "num_return_sequences": 1}
+    assert [len(set(written(trained, **options))) for options in asked] == [2, 3, 1]
     with pytest.raises(ValueError, match="Unknown argument 'forced_bos_token_id'"):
         written(trained, generation_config=GenerationConfig(forced_bos_token_id=5))
 

@@ -10,7 +10,7 @@ from transformers import pipeline
 
 from hf_headlines import SSHGTrainer, add_style
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 from hf_headlines.modeling.layers.adapters import style_weights
 from hf_headlines.training.style_data import marked_words, read_examples, style_words, without
 from hf_headlines_cli import main
@@ -24,7 +24,9 @@ OLD_STYLES = ["plain", "clickbait", "humor", "romance"]
 def gain_over_plain(model, headline):
     """How much likelier the newest style finds `headline` than plain does, in nats."""
     reader, (tokens,) = ArticleBatch(model, [ZOO]), model.processor.token_ids([headline])
-    styled, plain = (reader.log_likelihoods([(0, tokens)], style_weights(model.config, index))[0] for index in (4, 0))
+    styled, plain = (
+        reader.log_likelihoods([(View(0), tokens)], style_weights(model.config, index))[0] for index in (4, 0)
+    )
     return styled - plain
 
 

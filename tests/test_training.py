@@ -7,7 +7,7 @@ from datasets import Dataset
 from stories import ROWS
 
 from hf_headlines import SSHGForConditionalGeneration, SSHGTrainer
-from hf_headlines.modeling.generation.decoding import ArticleBatch
+from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 from hf_headlines.modeling.generation.phrasebook import Phrasebook
 from hf_headlines.modeling.layers.adapters import owner, style_weights
 from hf_headlines.modeling.modeling_sshg import LOSS_TERMS
@@ -61,7 +61,7 @@ def test_a_limit_reaches_the_decoder_and_changes_nothing_else(trained, arguments
     SSHGTrainer(trained, arguments(max_steps=100), Dataset.from_list(rows)).train()
     assert trained.eval().write(stories)[0][0]["headline"] == before[0][0]["headline"] == ROWS[3]["headline"]
     assert trained.write(stories, max_chars=limit - 1)[0][0]["headline"] == "Bank cuts rates"
-    line = [(0, trained.processor.token_ids([" Bank cuts rates"])[0])]
+    line = [(View(0), trained.processor.token_ids([" Bank cuts rates"])[0])]
     reader, plain = ArticleBatch(trained, [ROWS[3]["article"]]), style_weights(trained.config, 0)
     assert reader.log_likelihoods(line, plain, 1)[0] > reader.log_likelihoods(line, plain)[0] + 1
 

@@ -3,7 +3,9 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import redirect_stdout
+from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ import transformers
 from accelerate import PartialState
 from huggingface_hub.utils import enable_progress_bars
 
-from ..data.files import read_article
+from ..data.documents import article_files, read_article
 from ..data.tables import TABLE_SUFFIXES
 from ..loading import available_device, load_model
 from ..modeling.generation.options import HeadlineOptions
@@ -22,7 +24,7 @@ from ..modeling.generation.reranking import is_doubtful
 from ..pipeline import load_pipeline
 from ..training.add_style import add_style as teach_style
 from ..training.recipes import run_recipe
-from .table_job import TableJob
+from .table_job import BATCH, TableJob
 
 _SOBER = {"auto": "auto", "true": True, "false": False}
 
@@ -35,38 +37,69 @@ def _pipeline(args: Namespace, device: Any = None) -> Any:
 
 
 def _generate_table(args: Namespace, options: dict[str, Any]) -> None:
-    if not (args.column and args.output) or args.file == "-" or args.json:
-        raise ValueError("A table needs a file name, --column NAME and --output FILE, and takes no --json.")
+    if not (args.column and args.output) or len(args.files) != 1 or args.files == ["-"] or args.json:
+        raise ValueError("A table needs one file name, --column NAME and --output FILE, and takes no --json.")
     processes = PartialState(cpu=not torch.accelerator.is_available())
     model = " ".join([args.model, *(args.load_style or ())])
-    job = TableJob(Path(args.file), args.column, args.output, options, model, args.sheet)
+    job = TableJob(Path(args.files[0]), args.column, args.output, options, model, args.sheet, args.encoding)
     if summary := job.run(_pipeline(args, device=processes.device), processes):
         print(summary)
 
 
-def generate(args: Namespace) -> str | None:
-    names = ("style", "num_headlines", "max_chars", "keywords", "strength", "template")
-    options = {name: getattr(args, name) for name in names} | {"sober": _SOBER[args.sober]}
-    HeadlineOptions.from_arguments({}, **options)  # A mistake should not wait for the model to load.
-    if args.column or args.output or args.sheet or args.file.lower().endswith(TABLE_SUFFIXES):
-        _generate_table(args, options)
-        return None
-    if args.file == "-" and sys.stdin.isatty():
-        print("Paste the article, then press Ctrl-D.")
-    article = read_article(args.file)
-    results = _pipeline(args)(article, **options)
+def _notices(results: list[dict[str, Any]]) -> Iterator[str]:
     if replaced := list(dict.fromkeys(result["style"] for result in results if result["fallback"])):
         cause = "The story is treated as sober" if results[0]["sober"] else "Too few candidates were true and fitting"
-        print(f"{cause}, so plain headlines stand in for: {', '.join(replaced)}.")
+        yield f"{cause}, so plain headlines stand in for: {', '.join(replaced)}."
     elif results[0]["sober"] and "popularity" in results[0]:
-        print("The story is treated as sober, so popularity did not rank its headlines.")
+        yield "The story is treated as sober, so popularity did not rank its headlines."
+    if results[0]["unsupported"]:
+        yield f"The article lacks these keywords, so check the headlines: {', '.join(results[0]['unsupported'])}."
     if any(is_doubtful(result["faithfulness"]) for result in results):
-        print("The judge doubts that the article supports this template.")
+        yield "The judge doubts that the article supports this template."
+
+
+def _generate_several(args: Namespace, names: list[str], options: dict[str, Any], lines: int) -> tuple[str, int]:
+    """A file with no headline keeps its `lines`, empty, so that the rest stay in step with their files."""
+    pipe, rows = _pipeline(args), []
+    for start in range(0, len(names), BATCH):
+        texts: list[Any] = []
+        for name in names[start : start + BATCH]:
+            try:
+                texts.append(read_article(name, args.encoding))
+            except (ValueError, OSError) as error:
+                texts.append(error)
+        written = iter(pipe.try_each([text for text in texts if isinstance(text, str)], **options))
+        for name, text in zip(names[start:], texts, strict=False):
+            own = next(written) if isinstance(text, str) else text
+            failed = isinstance(own, Exception)
+            print(f"{name}:", " ".join([*str(own).split()] if failed else ["done.", *_notices(own)]))
+            rows.append({"file": name, "results": [] if failed else own, "error": str(own) if failed else None})
+    headlines = [each["headline"] for row in rows for each in row["results"] or [{"headline": ""}] * lines]
+    output = json.dumps(rows, ensure_ascii=False) if args.json else "\n".join(headlines)
+    return output, int(any(row["error"] for row in rows))
+
+
+def generate(args: Namespace) -> str | tuple[str, int] | None:
+    options = {item.name: getattr(args, item.name) for item in fields(HeadlineOptions) if item.name in args}
+    options["sober"] = _SOBER[args.sober]
+    checked = HeadlineOptions.from_arguments({}, **options)  # A mistake should not wait for the model to load.
+    if args.column or args.output or args.sheet or any(name.lower().endswith(TABLE_SUFFIXES) for name in args.files):
+        _generate_table(args, options)
+        return None
+    given = args.files or ["-"]
+    if (names := article_files(given)) != given[:1]:
+        return _generate_several(args, names, options, len(checked.styles) * checked.num_headlines)
+    if given == ["-"] and sys.stdin.isatty():
+        print("Paste the article, then press Ctrl-D.")
+    article = read_article(names[0], args.encoding)
+    results = _pipeline(args)(article, **options)
+    for notice in _notices(results):
+        print(notice)
     return json.dumps(results, ensure_ascii=False) if args.json else "\n".join(each["headline"] for each in results)
 
 
 def score(args: Namespace) -> str:
-    article = None if args.article is None else read_article(args.article)
+    article = None if args.article is None else read_article(args.article, args.encoding)
     result = _pipeline(args).score(args.headline, article)
     if args.json:
         return json.dumps(result, ensure_ascii=False)
@@ -112,20 +145,28 @@ def push(args: Namespace) -> str:
     return load_model(args.model).push_to_hub(args.repo_id, private=not args.public, style=args.style)
 
 
-def demo(args: Namespace) -> None:
-    if find_spec("gradio") is None:
-        raise ValueError('The page needs Gradio. Install it with: pip install "hf-headlines[demo]"')
-    from .demo import build_page, serve
+def _need(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ValueError(f'This command needs more packages. Install them with: pip install "hf-headlines[{extra}]"')
 
-    serve(
-        build_page(_pipeline(args), load_pipeline("porl-hg", device=args.device)),
-        args.port,
-        open_browser=not args.no_browser,
-    )
+
+def serve(args: Namespace) -> None:
+    _need("serve", "fastapi", "uvicorn")
+    from . import server
+
+    server.serve(_pipeline(args), args.host, args.port)
+
+
+def demo(args: Namespace) -> None:
+    _need("demo", "gradio")
+    from . import demo as page
+
+    pipes = _pipeline(args), load_pipeline("porl-hg", device=args.device)
+    page.serve(page.build_page(*pipes), args.port, open_browser=not args.no_browser)
 
 
 _COMMANDS = {
-    each.__name__.replace("_", "-"): each for each in (generate, score, add_style, train, evaluate, push, demo)
+    each.__name__.replace("_", "-"): each for each in (generate, score, add_style, train, evaluate, push, serve, demo)
 }
 
 
@@ -141,6 +182,7 @@ def run(args: Namespace) -> int:
     except (ValueError, OSError) as error:
         print("hf-headlines:", " ".join(str(error).split()), file=sys.stderr)
         return 1
-    if result is not None:
-        print(result)
-    return 0
+    output, status = result if isinstance(result, tuple) else (result, 0)
+    if output is not None:
+        print(output)
+    return status

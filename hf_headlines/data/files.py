@@ -1,7 +1,6 @@
 """Turn a user's bytes into text: by a byte-order mark, else as UTF-8 if they are valid, else as Windows-1252."""
 
 import io
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,13 +8,10 @@ from typing import BinaryIO
 
 from ftfy import guess_bytes
 
-from ..processing.cleaning import MAX_CHARACTERS
-
 ENCODINGS = "UTF-8, UTF-16 or Windows-1252"
 _PIECE_BYTES = 1 << 20
 _MARK = "\ufeff"
 _MISREAD_MARK = _MARK.encode().decode("cp1252")  # The file says that it is UTF-8, and is not.
-_MAX_BYTES = 4 * MAX_CHARACTERS
 
 
 def _guess(file: BinaryIO) -> str:
@@ -58,15 +54,3 @@ def decoded(data: bytes, name: str | Path, encoding: str | None = None) -> str:
     if "\0" in text:
         raise ValueError(f"{name} is not plain text in {encoding or ENCODINGS}.")
     return text
-
-
-def read_article(name: str) -> str:
-    """The text of a file, or of standard input for `-`."""
-    if name == "-":
-        data = sys.stdin.buffer.read(_MAX_BYTES + 1)
-    else:
-        with open(name, "rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise ValueError(f"The article is over the limit of {MAX_CHARACTERS:,} characters.")
-    return decoded(data, name)

@@ -21,6 +21,10 @@ logger = logging.getLogger(__name__)
 EvalDataset = Dataset | dict[str, Dataset] | None
 
 
+def as_dataset(rows: Any) -> Dataset:
+    return rows if isinstance(rows, Dataset) else Dataset.from_list(list(rows))
+
+
 class _FreshDraws(TrainerCallback):
     """Tells the collator and the sampler the epoch. Accelerate's own call misses a sampler in a resumed, shared run."""
 
@@ -77,7 +81,7 @@ class HeadlineTrainer(Trainer):
             return {name: self._prepared(own) for name, own in rows.items()}
         if rows is None or isinstance(rows, str) or "prepared" in getattr(rows, "column_names", ()):
             return rows
-        rows = self._prepare(rows if isinstance(rows, Dataset) else Dataset.from_list(list(rows)), self._writer)
+        rows = self._prepare(as_dataset(rows), self._writer)
         return rows.add_column("prepared", [True] * len(rows))
 
     def _outputs(self, model: Any, inputs: dict[str, Any]) -> Mapping[str, Any]:
@@ -183,7 +187,7 @@ class HeadlineTrainer(Trainer):
             >>> len(trainer.predict(rows).predictions) == len(rows)
             True
         """
-        rows, self._generate_kwargs = Dataset.from_list(list(test_dataset)), generate_kwargs
+        rows, self._generate_kwargs = as_dataset(test_dataset), generate_kwargs
         unlabelled = "headline" not in rows.column_names and getattr(self.args, "predict_with_generate", False)
         try:
             self._writer.eval()

@@ -14,8 +14,8 @@ from tqdm.auto import tqdm
 
 from ..data.rows import check_columns, check_headlines
 from ..modeling.configuration_porlhg import SIGNALS
+from ..modeling.generation.angles import sentence_order
 from ..modeling.generation.generator import quick_headlines
-from ..modeling.generation.rewriting import sentence_order
 from ..modeling.modeling_porlhg import PORLHGForConditionalGeneration
 from ..processing.cleaning import clean_article, sentence_case
 from ..processing.grounding import stated_share, unsupported_words

@@ -12,7 +12,7 @@ from ..modeling.configuration import PLAIN
 from ..modeling.modeling_porlhg import PORLHGForConditionalGeneration
 from ..rewards import PAPERS_REWARD, Reward
 from . import porlhg_data as data
-from .base_trainer import EvalDataset, HeadlineTrainer
+from .base_trainer import EvalDataset, HeadlineTrainer, as_dataset
 
 # What each phase trains, in the order in which they are meant to run.
 PHASES = {"predictor": "predictor", "extractor": "extractor", "abstractor": PLAIN, "a2c": "extractor"}
@@ -84,7 +84,7 @@ class PORLHGTrainer(HeadlineTrainer):
         if phase == "extractor" and train_dataset is not None:
             if model.topics is None:  # The paper's two CNNs are one. Ours part here, so that the reward stays fixed.
                 model.extractor.cnn.load_state_dict(model.predictor.cnn.state_dict())
-            train_dataset = data.extractor_rows(train_dataset, model, refit_topics=True)
+            train_dataset = data.extractor_rows(as_dataset(train_dataset), model, refit_topics=True)
         collator = data.PORLHGCollator(model, phase, args.seed)
         super().__init__(model, args, collator, train_dataset, eval_dataset, **kwargs)
         if phase == "abstractor" and self.train_dataset is not None:

@@ -1,19 +1,22 @@
 """The steps that make one style's candidates: search, fill, check and measure."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from ...processing import form
 from ...processing.grounding import unsupported_words
 from ...processing.safety import suits_style
+from ...processing.text import batches_of
 from ..configuration_sshg import INSERTION
 from ..layers.adapters import SHARED, style_weights
 from ..layers.heads import limit_id
 from .beam_search import BeamSearch, Sampling, logits_processors
 from .constraints import Constraints, SearchPlan
-from .decoding import ArticleBatch, Draft, Source
+from .decoding import ArticleBatch, Draft, View
 from .infilling import BlankFiller
 from .judging import JudgeSession
 from .options import HeadlineOptions
@@ -22,25 +25,26 @@ from .reranking import BARS, Candidate
 
 SALIENCE_BONUS = 1.25  # More makes the search splice salient words into false headlines.
 STYLED_COVERAGE_WEIGHT = 3.0
-USUAL_CHOICES = 10
+USUAL_CHOICES, LAST_CHOICES = 10, 768
 USUAL_MARGIN = 5.0
-WIDE_BEAMS = 16
+WIDE_BEAMS, ANGLE_BEAMS = 16, 3
 PHRASES = 16
 MIN_PHRASE_STRENGTH = 0.5  # Below it the adapter is mostly plain's, which never learnt to read a phrase.
+USUAL_CHARACTERS, ROOM_OVER_MINIMUM = 72, 20  # A limit that the model plans for also makes it fill that room.
 ROWS_PER_BATCH = 192
 RIVAL_FILL_MARGIN = 2.0  # In nats. A second fill further behind is not worth ranking.
 
 
 @dataclass(frozen=True)
 class Template:
-    article: int
+    view: View
     tokens: list[int]
     log_prob: float
     phrase: str = ""
 
 
 def _drafts(items: Iterable[Template | Candidate]) -> list[Draft]:
-    return [(each.article, each.tokens) for each in items]
+    return [(each.view, each.tokens) for each in items]
 
 
 def _has_run(tokens: list[int], run: Sequence[int]) -> bool:
@@ -60,7 +64,7 @@ class CandidateWriter:
     def plans(self) -> Iterator[SearchPlan]:
         """The search asked for, then wider ones for the articles that it leaves short of assured headlines."""
         options, wanted = self.options, self.options.num_headlines
-        hemmed_in = options.max_chars or options.keywords or wanted > 1
+        hemmed_in = options.max_chars or options.min_chars or options.keywords or options.avoid or wanted > 1
         if self.style in self.config.phrase_styles and options.strength >= MIN_PHRASE_STRENGTH:
             beams = options.asked.get("num_beams", 1 + bool(options.keywords))
             yield SearchPlan(beams, 0.0, blanks=0, choices=USUAL_CHOICES, phrases=max(PHRASES, 4 * wanted))
@@ -74,36 +78,45 @@ class CandidateWriter:
             beams = max(WIDE_BEAMS, 5 * wanted)
             yield SearchPlan(beams, 0.0, keyword_bonus=10.0, blanks=0, tighter=1, may_squeeze=not self.is_styled)
         if self.own_template is None and not self.is_styled and not options.max_chars:
-            yield SearchPlan(WIDE_BEAMS, SALIENCE_BONUS, keyword_bonus=12.0, blanks=0, choices=10**6, last_resort=True)
+            yield SearchPlan(
+                WIDE_BEAMS, SALIENCE_BONUS, keyword_bonus=12.0, blanks=0, choices=LAST_CHOICES, last_resort=True
+            )
 
     def _limit_id(self, plan: SearchPlan) -> int:
-        own = limit_id(self.options.max_chars)
+        longer = self.options.min_chars and self.options.min_chars + ROOM_OVER_MINIMUM
+        own = limit_id(self.options.max_chars or (longer if (longer or 0) >= USUAL_CHARACTERS else None))
         return own and max(1, own - plan.tighter)
 
-    def _phrases(self, source: Source, count: int) -> list[str]:
+    def _phrases(self, text: str, count: int) -> list[str]:
         """With none asked for, the one empty phrase."""
         lexicon, hub = self.processor.headline_words, self.batch.model.download_options
-        return Phrasebook.shipped().find(source.text, count, lexicon, **hub) if count else [""]
+        return Phrasebook.shipped().find(text, count, lexicon, **hub) if count else [""]
 
-    def search(self, articles: Sequence[int], plan: SearchPlan) -> list[Template]:
+    def _searches(self, view: View, plan: SearchPlan, processors: Any) -> Iterator[tuple[View, BeamSearch, str]]:
+        processor, source = self.processor, self.sources[view.article]
+        salience = source.salience.within(view.sentence) if view.sentence else source.salience
+        rules = Constraints(processor, source.lexicon, salience, self.options, plan, self.is_styled)
+        for phrase in self._phrases(view.sentence or source.text, plan.phrases):
+            prompt = processor.decoder_prompt + processor.cue_ids(phrase)
+            kind = Sampling if self.settings.get("do_sample") else BeamSearch
+            yield view, kind(rules, source.shortlist, processors, prompt), phrase
+
+    def search(self, views: Sequence[View], plan: SearchPlan) -> list[Template]:
         """Stage one: m ~ P_sty(m | x), or P_sty(m | x, phrase) for each of several phrases."""
         if self.own_template is not None:
-            return [Template(article, self.own_template, 0.0) for article in articles]
-        processor, kind = self.processor, Sampling if self.settings.get("do_sample") else BeamSearch
-        processors = logits_processors(self.settings, processor.tokenizer.eos_token_id, self.batch.common.bias.device)
-        templates, step = [], max(1, ROWS_PER_BATCH // (plan.beams * (plan.phrases or 1)))
-        for start in range(0, len(articles), step):
-            searches, phrases = [], []
-            for article in articles[start : start + step]:
-                source = self.sources[article]
-                rules = Constraints(processor, source.lexicon, source.salience, self.options, plan, self.is_styled)
-                for phrase in self._phrases(source, plan.phrases):
-                    prompt = processor.decoder_prompt + processor.cue_ids(phrase)
-                    phrases.append(phrase)
-                    searches.append((article, kind(rules, source.shortlist, processors, prompt)))
-            self.batch.search(searches, self.shares, self._limit_id(plan), self.settings.get("use_cache", True))
-            for (article, done), phrase in zip(searches, phrases, strict=True):
-                templates += [Template(article, [*each.tokens[:-1]], each.log_prob, phrase) for each in done.finished]
+            return [Template(view, self.own_template, 0.0) for view in views]
+        end, counts = self.processor.tokenizer.eos_token_id, Counter(view.article for view in views)
+        processors = logits_processors(self.settings, end, self.batch.common.bias.device)
+        # An article's views share the plan's beams.
+        plans = [plan.shared_among(counts[view.article], ANGLE_BEAMS) for view in views]
+        templates = []
+        for run in batches_of([own.beams * (own.phrases or 1) for own in plans], ROWS_PER_BATCH):
+            pairs = zip(views[run], plans[run], strict=True)
+            searches = [each for view, own in pairs for each in self._searches(view, own, processors)]
+            use_cache = self.settings.get("use_cache", True)
+            self.batch.search([each[:2] for each in searches], self.shares, self._limit_id(plan), use_cache)
+            for view, done, phrase in searches:
+                templates += [Template(view, [*each.tokens[:-1]], each.log_prob, phrase) for each in done.finished]
         return templates
 
     @cached_property
@@ -118,7 +131,7 @@ class CandidateWriter:
         ways = 2 if self.own_template is None else 16 * self.options.num_headlines
         blanks = self.batch.blank_log_probs(_drafts(gapped), {SHARED: 1.0, INSERTION: 1.0})
         for each, log_probs in zip(gapped, blanks, strict=True):
-            source = self.sources[each.article]
+            source = self.sources[each.view.article]
             filled.append((each, self._filler.fill(each.tokens, log_probs, source.shortlist, source.stated, ways)))
 
         weight = STYLED_COVERAGE_WEIGHT if self.is_styled else self.config.coverage_weight
@@ -128,16 +141,17 @@ class CandidateWriter:
                 if self.own_template is None and log_prob < fills[0][1] - RIVAL_FILL_MARGIN:
                     continue
                 text = shown if tokens == template.tokens else processor.decode(tokens)
-                coverage = weight * self.sources[template.article].salience.coverage(text)
+                coverage = weight * self.sources[template.view.article].salience.coverage(text)
                 figures = template.log_prob + log_prob, coverage, self.settings.get("length_penalty", 1.0)
-                yield Candidate(template.article, tokens, text, shown, *figures, self.style, template.phrase)
+                yield Candidate(template.view, tokens, text, shown, *figures, self.style, template.phrase)
 
     def _passes_rules(self, candidate: Candidate) -> bool:
         text, source, options = candidate.text, self.sources[candidate.article], self.options
         banned = [*self.settings.get("bad_words_ids", ()), *zip(self.settings.get("suppress_tokens", ()))]
         return (
             not any(_has_run(candidate.tokens, run) for run in banned)
-            and len(text) <= (options.max_chars or math.inf)
+            and (options.min_chars or 0) <= len(text) <= (options.max_chars or math.inf)
+            and not options.banned.search(text)
             and all(form.contains_phrase(text, keyword) for keyword in options.keywords)
             and not form.has_doubled_word(text, source.stated)
             and not unsupported_words(text, source.stated, source.common.lexicon)

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ...processing import form
-from ...processing.lexicon import BLANK, SPACE, LexiconConstraint, to_bytes
+from ...processing.lexicon import BLANK, SPACE, LexiconConstraint, banned_pattern, to_bytes
 from ...processing.processor import HeadlineProcessor
 from ...processing.salience import Salience
 from ...processing.text import stem
@@ -39,6 +39,10 @@ class SearchPlan:
     may_squeeze: bool = False  # whether any word that fits may fill the `LAST_CHARACTERS`
     last_resort: bool = False
 
+    def shared_among(self, views: int, least: int) -> "SearchPlan":
+        beams, phrases = (max(min(each, least), each // views) for each in (self.beams, self.phrases))
+        return replace(self, beams=beams, phrases=phrases)
+
 
 @dataclass(slots=True)
 class Hypothesis:
@@ -60,7 +64,7 @@ def _letters(text: str) -> tuple[bool, str]:
 
 
 class Constraints:
-    """Refuses tokens that would misspell or invent a word, pass `max_chars`, or end without a keyword."""
+    """Refuses tokens that would misspell or invent a word, use a banned one, break a length limit or miss a keyword."""
 
     def __init__(
         self,
@@ -76,6 +80,8 @@ class Constraints:
         self.min_blank_log_prob = math.log(max(BLANK_CERTAINTY * processor.mask_rate, 1e-9))
         self.end, self.first_blank = processor.tokenizer.eos_token_id, processor.blank_ids[0]
         self.keywords = [to_bytes(" " + keyword).lower() for keyword in options.keywords]
+        self.min_chars = options.min_chars or 0
+        self.banned = options.avoid and banned_pattern(to_bytes(each).replace(SPACE, " ") for each in options.avoid)
         self.keyword_ids = processor.token_ids(options.keywords)
 
     def _text(self, token: int) -> str:
@@ -125,7 +131,9 @@ class Constraints:
         )
 
     def _may_end(self, beam: Hypothesis) -> bool:
-        whole = bool(beam.text) and self.lexicon.is_whole(beam.text) and not self._keyword_steps(beam)[1]
+        whole = (
+            len(beam.text) > self.min_chars and self.lexicon.is_whole(beam.text) and not self._keyword_steps(beam)[1]
+        )
         return whole and not form.is_unfinished(beam.text.replace(SPACE, " "))
 
     def _repeats(self, tokens: tuple[int, ...]) -> bool:
@@ -142,6 +150,8 @@ class Constraints:
             return (last_resort or step >= MIN_END_LOG_PROB) and self._may_end(beam)
         if token in self._keyword_steps(beam)[0]:
             return True
+        if self.banned and self.banned.search((text + added).replace(SPACE, " ")):
+            return False
         squeezed = self.max_chars - len(text + added) < LAST_CHARACTERS - 1 and step < MIN_END_LOG_PROB
         if squeezed and not self.plan.may_squeeze:
             return token in self._keyword_steps(beam)[1] and self.lexicon.may_follow(text, added)

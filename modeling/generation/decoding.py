@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from ...processing.claims import Claims
-from ...processing.lexicon import LexiconConstraint
+from ...processing.lexicon import LexiconConstraint, to_bytes
 from ...processing.salience import Salience
 from ...processing.text import batches_of
 from ..engine.bart import Engine
@@ -21,7 +22,7 @@ from ..layers.bart import EncoderOutputs, Line
 from .beam_search import BeamSearch
 from .judging import JudgeSession
 
-Draft = tuple[int, list[int]]  # a source's number, and the tokens of a headline or template for it
+FOCUS = 3.5  # In nats, added to the attention that a chosen sentence gets.
 TOKENS_PER_BATCH = 512
 
 
@@ -68,18 +69,30 @@ class Source:
         return head([vocabulary[token] for token in self.encoded.ids], self.encoded.states) if head else Salience()
 
 
+@dataclass(frozen=True)
+class View:
+    """What one search reads: a source, with attention drawn to one `sentence` of it, or to none."""
+
+    article: int
+    sentence: str = ""
+
+
+Draft = tuple[View, list[int]]  # with the tokens of a headline or template for it
+
+
 class ArticleBatch:
-    """`premises` stand in for texts that are too little to check a headline against, such as single sentences."""
+    """`premises` stand in for texts that are too little to check a headline against."""
 
     def __init__(
         self, model: Writer, texts: Sequence[str], own_words: Sequence[str] = (), premises: Sequence[str] = ()
     ) -> None:
         self.model, self.engine, self.own_words = model, model.engine(), own_words
         self.common = self.engine.common_tokens(frozenset())
-        self.encoded = self.engine.encode([model.processor.article_ids(text) for text in texts])
+        encoded = self.engine.encode([model.processor.article_ids(text) for text in texts])
         self.sources = [
-            Source(model, self.common, each, own_words, own) for each, own in zip_longest(self.encoded, premises)
+            Source(model, self.common, each, own_words, own) for each, own in zip_longest(encoded, premises)
         ]
+        self.encoded = {View(number): each for number, each in enumerate(encoded)}
 
     def for_style(self, style: str) -> "ArticleBatch":
         """The same encoded texts, with the words of a taught `style` allowed too."""
@@ -92,38 +105,48 @@ class ArticleBatch:
         ]
         return batch
 
-    def _log_probs(self, numbers: Iterable[int], states: Tensor, counts: list[int]) -> Iterator[Tensor]:
-        """(rows, shortlist) for each run of `counts` rows of `states`, which reads the source of that number."""
-        runs = zip(numbers, states.split(counts), self.common.logits(states).split(counts), strict=True)
-        for number, own, common_logits in runs:
-            source = self.sources[number]
+    def focused(self, article: int, sentence: str) -> View:
+        """The sentence keeps the states that it has in its context, so this needs no second pass of the encoder."""
+        whole, view = self.sources[article].encoded, View(article, sentence)
+        if sentence:
+            tokens = [self.model.processor.vocabulary[token] for token in whole.ids]
+            start, ends = "".join(tokens).find(spelt := to_bytes(sentence)), accumulate(map(len, tokens))
+            inside = [start < end <= start + len(spelt) for end in ends]
+            inside[0] = inside[-1] = True  # The heads that have nothing to look for rest on these.
+            self.encoded[view] = replace(whole, focus=FOCUS * whole.keys_values[0][0].new_tensor([inside]))
+        return view
+
+    def _log_probs(self, views: Iterable[View], states: Tensor, counts: list[int]) -> Iterator[Tensor]:
+        """(rows, shortlist) for each run of `counts` rows of `states`, which reads that view."""
+        runs = zip(views, states.split(counts), self.common.logits(states).split(counts), strict=True)
+        for view, own, common_logits in runs:
+            source = self.sources[view.article]
             log_probs = source.shortlist.log_probs(own, common_logits)
             if self.model.copy_head:
                 log_probs = self.model.copy_head(log_probs, own, source.encoded.states, source.shortlist.source_columns)
             yield log_probs
 
     def search(
-        self, searches: Sequence[tuple[int, BeamSearch]], shares: AdapterWeights, limit_id: int, use_cache: bool
+        self, searches: Sequence[tuple[View, BeamSearch]], shares: AdapterWeights, limit_id: int, use_cache: bool
     ) -> None:
-        """Run searches, each with its source's number, to their ends, with one decoder step for all of them."""
+        """Run searches, each view's side by side, to their ends, with one decoder step for all of them."""
         decoder, extra = self.engine.decoder(shares), self.model.length_embedding([limit_id])
         parents, past = list(range(len(searches))), []  # type: ignore[var-annotated]
-        searches = sorted(searches, key=lambda pair: pair[0])
         while searches:
-            lines = [Line(number, tokens) for number, search in searches for tokens in search.lines()]
+            lines = [Line(view, tokens) for view, search in searches for tokens in search.lines()]
             rows = Counter(line.article for line in lines)
             if use_cache:
-                encoded, tokens = [self.encoded[number] for number in rows], [line.tokens[-1] for line in lines]
+                encoded, tokens = [self.encoded[view] for view in rows], [line.tokens[-1] for line in lines]
                 states = decoder.step(encoded, [*rows.values()], tokens, parents, past, extra)
             else:
                 states = torch.stack([own[-1] for own in decoder.read(self.encoded, lines, extra)])
             log_probs = dict(zip(rows, self._log_probs(rows, states, [*rows.values()]), strict=True))
             parents, first_row = [], 0
-            for number, search in searches:
-                own, log_probs[number] = log_probs[number].tensor_split([len(search.alive)])
+            for view, search in searches:
+                own, log_probs[view] = log_probs[view].tensor_split([len(search.alive)])
                 parents += [first_row + row for row in search.advance(own)]
                 first_row += len(own)
-            searches = [(number, search) for number, search in searches if search.alive]
+            searches = [(view, search) for view, search in searches if search.alive]
 
     @torch.no_grad()
     def _predict(
@@ -133,7 +156,7 @@ class ArticleBatch:
         processor, extra = self.model.processor, self.model.length_embedding([limit_id])
         prompt, end = processor.decoder_prompt, [] if causal else [processor.tokenizer.eos_token_id]
         for run in batches_of([len(tokens) for _, tokens in drafts], TOKENS_PER_BATCH):
-            lines = [Line(number, [*prompt, *tokens, *end], causal) for number, tokens in drafts[run]]
+            lines = [Line(view, [*prompt, *tokens, *end], causal) for view, tokens in drafts[run]]
             # Both decoders predict a token from the place before it.
             states = [own[1:] for own in self.engine.decoder(shares).read(self.encoded, lines, extra)]
             if not causal:
@@ -146,8 +169,8 @@ class ArticleBatch:
         """log P of each whole headline."""
         end = self.model.processor.tokenizer.eos_token_id
         return [
-            sum(self.sources[number].shortlist.pick(log_probs, range(len(tokens) + 1), [*tokens, end]))
-            for (number, tokens), log_probs in zip(drafts, self._predict(drafts, shares, True, limit_id), strict=True)
+            sum(self.sources[view.article].shortlist.pick(log_probs, range(len(tokens) + 1), [*tokens, end]))
+            for (view, tokens), log_probs in zip(drafts, self._predict(drafts, shares, True, limit_id), strict=True)
         ]
 
     def blank_log_probs(self, templates: Sequence[Draft], shares: AdapterWeights) -> Iterator[Tensor]:

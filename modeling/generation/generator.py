@@ -8,10 +8,12 @@ from typing import Any
 import torch
 from tqdm.auto import tqdm
 
+from ...processing.casing import title_case
 from ..configuration import PLAIN
+from .angles import other_angles
 from .candidates import ROWS_PER_BATCH, SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter
 from .constraints import SearchPlan
-from .decoding import ArticleBatch, Writer
+from .decoding import ArticleBatch, View, Writer
 from .judging import JudgeSession
 from .options import HeadlineOptions
 from .reranking import Candidate, best_distinct
@@ -35,15 +37,21 @@ def find_headlines(
     judge: JudgeSession | None = None,
     tastes: Sequence[Taste] = (),
     premises: Sequence[str] = (),
+    sentences: Sequence[Sequence[str]] = (),
     popularity: Callable[[list[str]], list[float]] | None = None,
 ) -> list[Found]:
-    """S-SHG passes articles. PORL-HG passes sentences, with their articles' `judge`, `tastes` and `premises`."""
+    """PORL-HG names the `sentences` of each text to write from, and brings its own `judge`, `tastes` and `premises`."""
     wanted, everyone = options.num_headlines, range(len(texts))
     apart = 1 if options.template else 2  # A template may have only one blank to differ in.
     styles = [style if options.strength else PLAIN for style in options.styles]
 
-    # 1. Encode each text once, for all styles.
+    # 1. Encode each text once, for all styles. Several headlines need several angles, so other sentences get a turn.
     batch = ArticleBatch(model, texts, [*options.keywords, options.template or ""], premises)
+    extra = 0 if options.template or options.settings.get("do_sample") else wanted - 1
+    sentences = sentences or [
+        ["", *other_angles(each.text, each.salience, extra, options.keywords)] for each in batch.sources
+    ]
+    views = [[batch.focused(a, sentence) for sentence in sentences[a]] for a in everyone]
 
     # 2. Decide whether it is grave, and so which styles it can bear.
     judge = judge or model.judge_session(source.premise for source in batch.sources)
@@ -56,12 +64,12 @@ def find_headlines(
         else:
             articles = [a for a in everyone if tastes[a].allows(style)]
         writer, pools = CandidateWriter(batch, options, style), defaultdict(list)
-        for plan in writer.plans():
+        for attempt, plan in enumerate(writer.plans()):
             assured = {a: [each for each in pools[a] if each.is_assured or plan.last_resort] for a in articles}
             short = [a for a in articles if len(best_distinct(assured[a], wanted, apart)) < wanted]
 
             # 3. Search for templates.
-            templates = writer.search(short, plan)
+            templates = writer.search([view for a in short for view in views[a][: 1 if attempt else None]], plan)
 
             # 4. Fill their blanks.
             candidates = writer.fill(templates)
@@ -93,15 +101,16 @@ def find_headlines(
     ]
 
 
-def as_result(candidate: Candidate, style: str, taste: Taste, options: HeadlineOptions) -> dict[str, Any]:
+def as_result(candidate: Candidate, style: str, story: str, taste: Taste, options: HeadlineOptions) -> dict[str, Any]:
     """The keys that every model's results have."""
     return {
-        "headline": candidate.text,
+        "headline": title_case(candidate.text, story) if options.case == "title" else candidate.text,
         "style": style,
         "score": candidate.score,
         "fallback": bool(options.strength) and candidate.style != style,
         "sober": taste.sober,
         "faithfulness": candidate.faithfulness,
+        "unsupported": options.lacking(story),
     }
 
 
@@ -113,7 +122,8 @@ def quick_headlines(model: Any, texts: Sequence[str]) -> list[str]:
         rows = texts[start : start + ROWS_PER_BATCH // 2]
         writer = CandidateWriter(ArticleBatch(model, rows), model.check_options(), PLAIN)
         found = {
-            each.article: each.text for each in writer.check(writer.fill(writer.search(range(len(rows)), plan)), plan)
+            each.article: each.text
+            for each in writer.check(writer.fill(writer.search([*map(View, range(len(rows)))], plan)), plan)
         }
         headlines += [found.get(number, "") for number in range(len(rows))]
     return headlines

@@ -1,16 +1,22 @@
 """What a caller asks of a headline model."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from ...processing.cleaning import normalise_characters
-from ...processing.text import WORD
+from ...processing.lexicon import banned_pattern
+from ...processing.text import WORD, stem
 from ..configuration import PLAIN
 
 MAX_HEADLINES = 20
 MAX_STRENGTH = 2.0
+MAX_KEYWORDS, MAX_AVOIDED = 8, 1000
+LONGEST_HEADLINE = 150  # characters that `min_chars` or the keywords may demand
+CASES = ("sentence", "title")
 MAX_BEAMS = MAX_NEW_TOKENS = 128
 # The arguments of transformers' `generate` that keep their meaning here.
 GENERATE_ARGUMENTS = (
@@ -27,6 +33,15 @@ def _texts(value: Any, name: str) -> list[str]:
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
         raise ValueError(f"{name} must be a string or a list of strings, not {value!r}.")
     return list(dict.fromkeys(texts))
+
+
+def _phrases(value: Any, name: str, most: int) -> list[str]:
+    if len(texts := _texts(value, name)) > most:
+        raise ValueError(f"{name} has {len(texts)} entries, over the limit of {most}.")
+    phrases = [" ".join(normalise_characters(text).split()) for text in texts]
+    if empty := [phrase for phrase in phrases if not WORD.search(phrase)]:
+        raise ValueError(f"{empty[0]!r} in {name} holds no word.")
+    return phrases
 
 
 def _check_count(value: Any, name: str, most: float = math.inf) -> None:
@@ -52,6 +67,9 @@ class HeadlineOptions:
     strength: float = 1.0
     template: str | None = None
     sober: bool | Literal["auto"] = "auto"
+    case: str | None = None
+    avoid: Sequence[str] = ()
+    min_chars: int | None = None
     asked: dict[str, Any] = field(default_factory=dict)  # the `GENERATE_ARGUMENTS` that the caller gave
     settings: dict[str, Any] = field(default_factory=dict)  # those, over the model's generation config
 
@@ -95,19 +113,37 @@ class HeadlineOptions:
                 raise ValueError(f"template must be text such as 'Why [noun] matters', not {self.template!r}.")
             self.template = " ".join(normalise_characters(self.template).split())
 
-        self.keywords = [" ".join(normalise_characters(text).split()) for text in _texts(self.keywords, "keywords")]
-        for keyword in self.keywords:
-            if not WORD.search(keyword):
-                raise ValueError(f"The keyword {keyword!r} holds no word.")
+        if self.case not in (None, *CASES):
+            raise ValueError(f"case must be 'sentence' or 'title', not {self.case!r}.")
+        self.keywords = _phrases(self.keywords, "keywords", MAX_KEYWORDS)
+        self.avoid = _phrases(self.avoid, "avoid", MAX_AVOIDED)
+        if clash := self.banned.search(". ".join([*self.keywords, self.template or ""])):
+            raise ValueError(f"{clash[0]!r} is both asked for and to be avoided.")
+        if self.min_chars is not None:
+            _check_count(self.min_chars, "min_chars", LONGEST_HEADLINE)
         if self.max_chars is not None:
             _check_count(self.max_chars, "max_chars")
-            if max(map(len, self.keywords), default=0) > self.max_chars:
-                raise ValueError(f"The keywords do not fit in max_chars={self.max_chars}.")
+            if (self.min_chars or 0) > self.max_chars:
+                raise ValueError(f"min_chars={self.min_chars} is more than max_chars={self.max_chars}.")
+        room = min(self.max_chars or math.inf, LONGEST_HEADLINE)
+        needed = len(" ".join({word.lower() for keyword in self.keywords for word in keyword.split()}))
+        if needed > room:
+            raise ValueError(f"The keywords do not fit in a headline of {room} characters.")
+
+    @cached_property
+    def banned(self) -> re.Pattern[str]:
+        return banned_pattern(self.avoid)
+
+    def lacking(self, article: str) -> list[str]:
+        """The keywords with a word that `article` has in no form."""
+        known = {stem(word, None) for word in WORD.findall(article)} if self.keywords else set()
+        return [each for each in self.keywords if any(stem(word, None) not in known for word in WORD.findall(each))]
 
     def unmet(self, article: str, found: int) -> ValueError:
         """The error for an article that gave only `found` headlines."""
-        limits = {"max_chars": self.max_chars, "keywords": self.keywords, "template": self.template}
-        asked = ", ".join(f"{name}={value!r}" for name, value in {**limits, **self.asked}.items() if value)
+        limits = {name: getattr(self, name) for name in ("max_chars", "min_chars", "keywords", "avoid", "template")}
+        asked = ", ".join(f"{name}={value!r:.80}" for name, value in {**limits, **self.asked}.items() if value)
         count = f"only {found} of {self.num_headlines} different headlines" if found else "no headline"
-        advice = f" with {asked}. Loosen the request." if asked else "."
+        lacking = "".join(f" The article lacks {keyword!r}." for keyword in self.lacking(article))
+        advice = f" with {asked}.{lacking} Loosen the request." if asked else "."
         return ValueError(f"Found {count} that passed the checks for the article {article[:40]!r}...{advice}")

@@ -4,15 +4,19 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 from ...processing import form
+from ...processing.grounding import stated_share
 from ..configuration import PLAIN
+from .decoding import View
 from .judging import Verdict
 
 FAITHFULNESS_WEIGHT, FITNESS_WEIGHT = 3.0, 0.6
 CONTRAST_WEIGHT = 0.1
 CONTRAST_CAP = 20.0  # Past a point, "unlike a plain headline" only means "unlike the story".
 REPEAT_COST = 0.3
+SAME_ANGLE_COST = 4.0  # for two headlines of which one has all the other's longer words
 USUAL_LENGTH = 12
 MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
 ASSURED = 0.8  # Under this, it is worth searching again.
@@ -28,7 +32,7 @@ def is_doubtful(faithfulness: float | None) -> bool:
 
 @dataclass
 class Candidate:
-    article: int
+    view: View
     tokens: list[int]
     text: str
     template: str
@@ -40,7 +44,10 @@ class Candidate:
     verdict: Verdict | None = None  # where the model has a judge
     contrast: float | None = None  # in a style that the judge does not know: how much likelier it is than in plain
     popularity: float = 0.0  # weighted
-    sentence: str = ""  # that PORL-HG rewrote
+
+    @property
+    def article(self) -> int:
+        return self.view.article
 
     @property
     def faithfulness(self) -> float | None:
@@ -86,9 +93,17 @@ class Candidate:
 def best_distinct(
     candidates: Iterable[Candidate], count: int, apart: int, already: Sequence[Candidate] = ()
 ) -> list[Candidate]:
-    """`already`, topped up to `count` with the best candidates that differ from the rest in `apart` words or more."""
-    chosen = list(already)
-    for candidate in sorted(candidates, key=lambda each: -each.score):
-        if len(chosen) < count and all(form.words_apart(candidate.text, other.text) >= apart for other in chosen):
-            chosen.append(candidate)
-    return chosen
+    """`already`, topped up to `count` with the best candidates that say something else, by `apart` words or more."""
+    chosen, left = list(already), [(each.score, each) for each in candidates]
+
+    def worth(pair: tuple[float, Candidate]) -> float:
+        both_ways = (way for other in chosen for way in permutations([pair[1].text, other.text]))
+        shared = max((stated_share(*way) for way in both_ways), default=0.0)
+        return pair[0] - SAME_ANGLE_COST * shared
+
+    while len(chosen) < count:
+        left = [pair for pair in left if all(form.words_apart(pair[1].text, each.text) >= apart for each in chosen)]
+        if not left:
+            break
+        chosen.append(max(left, key=worth)[1])
+    return [*already, *sorted(chosen[len(already) :], key=lambda each: -each.score)]

@@ -1,37 +1,23 @@
 """PORL-HG's way: rewrite the extractor's sentence, or its next choice if every rewrite is doubtful."""
 
-import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from ...processing import form
 from ...processing.passages import evidence_for
 from ..configuration import PLAIN
-from .decoding import Writer
+from .angles import sentence_order
+from .decoding import View, Writer
 from .generator import Result, as_result, find_headlines
 from .options import HeadlineOptions
 from .reranking import Candidate, best_distinct
 from .taste import taste_of
 
 SENTENCES_TRIED = 2
-MIN_WORDS = 5  # A shorter sentence tells no story.
-_REFERS_BACK = re.compile(r"(?:(?:But|And) )?(?i:he|she|they|his|her|their)\b")  # A headline cannot say whom it means.
 
 
 class Rewriter(Writer, Protocol):
     def sentence_probs(self, sentences: Sequence[list[int]]) -> list[float]: ...
     def popularity(self, headlines: Sequence[str]) -> list[float]: ...
-
-
-def sentence_order(texts: Sequence[str], probs: Sequence[float], keywords: Sequence[str] = ()) -> list[int]:
-    """The sentences long enough to rewrite that hold the most `keywords`: by standing alone, then by the extractor.
-
-    A keyword forced into a sentence that lacks it makes nonsense.
-    """
-    held = [sum(form.contains_phrase(text, keyword) for keyword in keywords) for text in texts]
-    usable = [place for place, text in enumerate(texts) if len(text.split()) >= MIN_WORDS]
-    usable = [place for place in usable if held[place] == max(held[other] for other in usable)]
-    return sorted(usable, key=lambda place: (bool(_REFERS_BACK.match(texts[place])), -probs[place]))
 
 
 def rewrite_best_sentences(model: Rewriter, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
@@ -52,15 +38,15 @@ def rewrite_best_sentences(model: Rewriter, stories: Sequence[str], options: Hea
         if short := [a for a, queue in enumerate(queues) if len(chosen[a]) < wanted and attempt < len(queue)]:
             texts, own_tastes = [queues[a][attempt] for a in short], [tastes[a] for a in short]
             premises = [evidence_for(queues[a][attempt], stories[a], openings[a]) for a in short]
-            rewrites = find_headlines(model, texts, options, judge, own_tastes, premises, popularity)
+            rewrites = find_headlines(model, texts, options, judge, own_tastes, premises, popularity=popularity)
             for a, text, found in zip(short, texts, rewrites, strict=True):
                 for each in found.by_style[PLAIN]:
-                    each.sentence = text
+                    each.view = View(a, text)
                 chosen[a] = best_distinct(found.by_style[PLAIN], wanted, 2, chosen[a])
     return [
         [
-            as_result(each, PLAIN, taste, options)
-            | {"sentence": each.sentence, "popularity": model.popularity([each.text])[0]}
+            as_result(each, PLAIN, story, taste, options)
+            | {"sentence": each.view.sentence, "popularity": model.popularity([each.text])[0]}
             for each in own
         ]
         if len(own) == wanted

@@ -22,7 +22,7 @@ PROMPT_LENGTH = 2  # `</s><s>`, with which BART's decoder was pre-trained to sta
 class Line:
     """What the decoder reads for one headline or template, from the prompt on."""
 
-    article: int
+    article: Any  # its key among the articles that are read
     tokens: list[int]
     causal: bool = True
 
@@ -34,6 +34,7 @@ class EncoderOutputs:
     ids: list[int]
     states: Tensor  # (tokens, width)
     keys_values: list[tuple[Tensor, Tensor]]  # per decoder layer, (1, heads, tokens, head width)
+    focus: Tensor | None = None  # (1, tokens), added to the scores of attention to it
 
 
 def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
@@ -41,7 +42,9 @@ def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None
         return F.scaled_dot_product_attention(queries, keys, values, mask)
     # On a CPU, the fused kernel's gradient is five times slower.
     scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
-    return (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ values
+    if mask is not None:
+        scores = scores + mask if mask.is_floating_point() else scores.masked_fill(~mask, -torch.inf)
+    return scores.softmax(-1) @ values
 
 
 class _Layer:
@@ -137,13 +140,13 @@ class Decoder(_Stack):
             square[: len(square) if line.causal else self.sealed].tril_()
         return torch.block_diag(*squares).to(self.device)
 
-    def read(self, articles: Sequence[EncoderOutputs], lines: Sequence[Line], extra: Tensor | float) -> list[Tensor]:
+    def read(self, articles: Any, lines: Sequence[Line], extra: Tensor | float) -> list[Tensor]:
         """Each line's states (length, width). Neighbours with one article share their attention to it."""
         blocks = [(articles[number], self._mask([*own])) for number, own in groupby(lines, lambda line: line.article)]
         rows, states = [len(mask) for _, mask in blocks], self.embed_lines([line.tokens for line in lines], extra)
         for depth, layer in enumerate(self.layers):
             states = layer.attend_within(states, rows, [mask for _, mask in blocks])
-            pairs = [[autocast_input(side) for side in each.keys_values[depth]] for each, _ in blocks]
+            pairs = [[*map(autocast_input, each.keys_values[depth]), each.focus] for each, _ in blocks]
             states = layer.feed_forward(layer.attend_to_articles(states, rows, pairs))
         return list(states.split([len(line.tokens) for line in lines]))
 
@@ -163,6 +166,8 @@ class Decoder(_Stack):
         states, index = self.embed(tokens, [position], extra), torch.tensor(parents, device=self.device)
         for depth, layer in enumerate(self.layers):
             states, past[depth] = layer.attend_to_past(states, past[depth].index_select(0, index) if position else None)
-            states = layer.attend_to_articles(states, rows, [each.keys_values[depth] for each in articles])
+            states = layer.attend_to_articles(
+                states, rows, [(*each.keys_values[depth], each.focus) for each in articles]
+            )
             states = layer.feed_forward(states)
         return states
