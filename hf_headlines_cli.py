@@ -71,6 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     generate.add_argument("--avoid", action="append", metavar="WORD", help="must not appear; may be repeated")
     generate.add_argument("--keyword", dest="keywords", action="append", help="must appear; may be repeated")
     generate.add_argument("--strength", type=float, default=1.0, help="0 is plain, 1 is the trained style")
+    generate.add_argument("--popularity", type=float, default=0.0, help="how much predicted clicks count, up to 10")
     generate.add_argument("--template", help='your own wording, such as "Why [noun] matters"')
     generate.add_argument(
         "--sober", type=str.lower, choices=("auto", "true", "false"), default="auto", help="treat the story as tragic"
@@ -92,6 +93,17 @@ def _parser() -> argparse.ArgumentParser:
     add_style.add_argument("examples", type=Path, help="a text file of sentences, or a table with article and headline")
     add_style.add_argument("--output", type=Path, required=True, help="a new folder for the checkpoint")
     add_style.add_argument("--articles", type=Path, help="articles to practise on: one a line, or a table's 'article'")
+
+    add_style.add_argument("--serious", action="store_true", help="the style is no joke, so grave stories get it too")
+
+    clicks = command(
+        "learn-clicks", [model], "learn which headlines your readers click", "tests.csv --output house --test story_id"
+    )
+    clicks.add_argument("table", type=Path, help="one row for each headline of each A/B test")
+    clicks.add_argument("--output", type=Path, required=True, help="a new folder for the checkpoint")
+    clicks.add_argument("--holdout", type=Path, help="a second table to measure on (default: a fifth of the tests)")
+    for column in ("test", "headline", "impressions", "clicks"):
+        clicks.add_argument(f"--{column}", default=column, metavar="COLUMN", help=f"the column for {column}")
 
     train = command(
         "train", [device], "run or resume a training recipe", "examples/recipes/s-shg.yaml --data runs/data"
@@ -146,7 +158,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )  # Redirected on Windows, it would be a code page that lacks most letters.
     args = _parser().parse_args(arguments)
     try:
-        from hf_headlines.app.commands import run
+        from hf_headlines.app.running import run
 
         return run(args)
     except KeyboardInterrupt:

@@ -2,9 +2,13 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
+DOCUMENTS = ["markdown-it-py>=4.4", "pypdf>=7.4", "python-docx>=1.2"]
+SERVE = ["fastapi>=0.115.2", "fastapi-offline>=1.7.3", "uvicorn>=0.30"]
+DEMO = ["gradio>=6.34", *DOCUMENTS]
+
 setup(
     name="hf-headlines",
-    version="0.3.0",
+    version="0.4.0",
     description="News headlines in a chosen style, as a Hugging Face pipeline",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -33,7 +37,7 @@ setup(
         "peft>=0.22,<1",
         "pyarrow",
         "pycld2>=0.42",
-        "pydantic>=2.7",
+        "pydantic>=2.9",
         "python-calamine>=0.12",
         "pyyaml>=6",
         "rouge-score>=0.1.2",
@@ -50,11 +54,16 @@ setup(
         "transformers>=5.27,<6",
     ],
     extras_require={
-        "demo": ["gradio>=6"],
+        "documents": DOCUMENTS,
+        "serve": SERVE,
+        "demo": DEMO,
+        "all": [*DEMO, *SERVE],
         "figures": ["ctranslate2", "matplotlib", "rank-bm25"],
         "dev": [
             "build",
-            "gradio>=6",
+            *DEMO,
+            *SERVE,
+            "httpx",
             "hypothesis",
             "import-linter",
             "mypy",

@@ -42,3 +42,8 @@ def publish(finished: Path, path: Path) -> None:
     except OSError:  # FAT and many network drives have no links.
         path.touch(exist_ok=False)
         finished.replace(path)
+
+
+def check_is_free(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise ValueError(f"{folder} is not an empty folder, and nothing in it is overwritten. Name another.")

@@ -33,9 +33,10 @@ class HeadlinePipeline(Pipeline):
         strength: 0 is plain, 1 is the trained style, and up to 2 exaggerates it.
         template: Your own wording, such as `"Why [noun] matters"`.
         sober: `"auto"` gives a grave story a plain headline. `True` or `False` overrides.
-        case: `"sentence"`, or `"title"` for AP's Title Case.
+        case: `"sentence"`, or `"title"` for AP's Title Case. By default a taught style's own.
         avoid: Words or phrases that no headline contains, in any letter case or with a regular ending.
         min_chars: The least length.
+        popularity: From 0 to 10, how much predicted clicks count in choosing among true candidates.
         truncation: `False` refuses an article that is longer than the writer reads. `True` also cuts one that is past
             the limit of 2,000,000 characters.
         generate_kwargs: Arguments of transformers' `generate`, which may also be given by themselves.

@@ -1,15 +1,27 @@
 """The settings that the models share."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 PLAIN = "plain"
 SHIPPED = "shipped"
+SIGNALS = ("comments", "clicks")
 SHIPPED_FOLDER = Path(__file__).parents[1] / "checkpoints"
+
+
+@dataclass(frozen=True)
+class StyleSettings:
+    """What a taught style has beside its weights."""
+
+    restyles: bool = False  # It rewrites the plain headline, and does not read the article.
+    serious: bool = False  # It is fit for a grave story.
+    case: str = "sentence"
+    prefix: str = ""
+    max_chars: int | None = None  # The length that its examples keep to, without the prefix.
 
 
 class DeltaConfig(PreTrainedConfig):
@@ -19,12 +31,14 @@ class DeltaConfig(PreTrainedConfig):
         backbone: Hub id or folder of the checkpoint that this model is a delta over.
         backbone_revision: The backbone's commit, so that an update cannot spoil the delta. A new model sets it.
         provenance: For the model card: the `data` and `figures` of each step of training, and any `style` it was for.
+        shares_with: A checkpoint in the folder beside this one, which holds the weights that this one leaves out.
         format_version: Version of the checkpoint format.
     """
 
     backbone: str = "facebook/bart-base"
     backbone_revision: str | None = None
     provenance: list[dict[str, str]] = field(default_factory=list)
+    shares_with: str | None = None
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -56,6 +70,14 @@ class HeadlineConfig(DeltaConfig):
         style_strengths: For a taught style, the share of its trained change that `strength=1` stands for.
         seals_prompt: Whether the insertion decoder keeps its prompt from seeing the template. bart-large needs it: its
             other tokens rely on the prompt's states, and its insertion loss otherwise stays at 5.
+        quick_beams: Above 0, a plain headline is first sought with this few beams, and with more only if the judge is
+            not sure of it. That suits weights whose first choice is mostly right.
+        style_settings: For a taught style, the arguments of its `StyleSettings`.
+        has_predictor: Whether the model has a popularity predictor of its own. Otherwise it uses a shipped one.
+        signal: The popularity that is reported, trained for and ranked by: `"comments"` or `"clicks"`.
+        popularity_rank_weight: How much popularity counts in ranking, before the caller's `popularity` is added.
+        word_size, cnn_widths, cnn_filters, lstm_size: Sizes of the predictor, and of PORL-HG's extractor.
+        ngram_buckets: The size of the linear n-gram model that the predictor averages in, or 0 for none.
     """
 
     keys_to_ignore_at_inference = ["terms"]  # noqa: RUF012
@@ -72,6 +94,16 @@ class HeadlineConfig(DeltaConfig):
     coverage_weight: float = 10.0
     style_strengths: dict[str, float] = field(default_factory=dict)
     seals_prompt: bool = False
+    quick_beams: int = 0
+    style_settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    has_predictor: bool = False
+    signal: str = "clicks"
+    popularity_rank_weight: float = 0.0
+    word_size: int = 128
+    cnn_widths: list[int] = field(default_factory=lambda: [1, 2, 3])
+    cnn_filters: int = 100
+    lstm_size: int = 128
+    ngram_buckets: int = 0
     is_encoder_decoder: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -79,6 +111,8 @@ class HeadlineConfig(DeltaConfig):
         self.judge = None if self.judge is None else str(self.judge)
         if self.styles[:1] != [PLAIN] or len(set(self.styles)) != len(self.styles):
             raise ValueError(f"styles must start with {PLAIN!r} and hold no name twice, but are {self.styles}.")
+        if self.signal not in SIGNALS:
+            raise ValueError(f"signal must be one of {', '.join(SIGNALS)}, not {self.signal!r}.")
         for style in self.adapter_styles + self.phrase_styles:
             self.style_index(style)
         super().__post_init__(**kwargs)
@@ -87,6 +121,10 @@ class HeadlineConfig(DeltaConfig):
     def extra_adapters(self) -> dict[str, int]:
         """The adapters that are no style, with their LoRA ranks."""
         return {}
+
+    def settings_of(self, style: str) -> StyleSettings:
+        """The defaults, unless the style was taught."""
+        return StyleSettings(**self.style_settings.get(style, {}))
 
     def style_index(self, style: str) -> int:
         """The number by which `forward` knows a style.

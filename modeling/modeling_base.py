@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
@@ -15,9 +15,9 @@ from transformers.utils import ModelOutput
 
 from ..processing.processor import IGNORED, HeadlineProcessor
 from ..processing.text import batches_of
-from .configuration import HeadlineConfig
+from .configuration import SIGNALS, HeadlineConfig
 from .engine.bart import Engine
-from .generation.generator import Result
+from .generation.generator import TOKENS_HELD, Result
 from .generation.judging import JudgeSession
 from .generation.options import HeadlineOptions
 from .layers.adapters import (
@@ -32,13 +32,15 @@ from .layers.adapters import (
 )
 from .layers.bart import Decoder, Encoder, EncoderOutputs, Line
 from .layers.heads import LengthEmbedding, SalienceHead
+from .layers.popularity import PopularityPredictor, word_vectors
 from .modeling_delta import DeltaModel, load_backbone, pin_backbone
 from .modeling_judge import load_judge
 from .storage import hub as hub_files
 from .storage.styles import is_style_adapter
+from .storage.weights import shipped_predictor
 
 DECODER, LENGTH = "decoder", "length"
-TOKENS_HELD = 2500  # Articles' keys and values, at up to 170 kB a token, stay in memory until all are written.
+POPULARITY_BATCH_SIZE = 256
 GENERATION_LOCK = RLock()  # The tokenizer and the engine's parts are state that two threads would fight over.
 _NO_EFFECT = ("decoder_attention_mask", "use_cache")  # The decoder is causal, and `forward` keeps no cache.
 
@@ -96,6 +98,7 @@ class HeadlinePreTrainedModel(DeltaModel):
         self.download_options: dict[str, Any] = {}  # for the judge and the phrasebook, which load later
         self.salience_head: Any = None
         self.copy_head: Any = None
+        self.predictor: Any = None
         self._freeze_backbone(self._add_layers)
         self.train_only([SHARED, LENGTH, *config.extra_adapters, *config.styles])
 
@@ -104,6 +107,8 @@ class HeadlinePreTrainedModel(DeltaModel):
         self.length_embedding = LengthEmbedding(self.backbone.config.d_model)
         if self.config.has_salience:
             self.salience_head = SalienceHead(self.backbone.config.d_model)
+        if self.config.has_predictor:
+            self.predictor = PopularityPredictor(self.backbone.config.d_model, self.config).requires_grad_(False)
 
     @classmethod
     def _build(cls, config: Any, folder_options: dict[str, Any], dtype: Any, **hub: Any) -> Self:
@@ -215,33 +220,44 @@ class HeadlinePreTrainedModel(DeltaModel):
             targets.append(Target(Line(row, tokens), style_weights(self.config, style), limit, int(lacks)))
         return targets
 
-    def _decode(
-        self, input_ids: Tensor, attention_mask: Tensor | None, targets: Sequence[Target], **unused: Any
-    ) -> tuple[list[EncoderOutputs], list[Tensor]]:
-        """For training, in one pass each: every row's z = Enc(x), and every target's states (length, width)."""
-        given = {name for name, value in unused.items() if value is not None and value is not False}
-        if refused := given - set(_NO_EFFECT):
-            raise ValueError(f"forward does not take {min(refused)}.")
+    def _live(self, shares: Sequence[AdapterWeights], lengths: Sequence[int], device: torch.device) -> LiveWeights:
+        return LiveWeights(shares, lengths, device, self.config.dropout * self.training)
+
+    def _encode(self, input_ids: Tensor, attention_mask: Tensor | None) -> list[EncoderOutputs]:
+        """z = Enc(x) for each row, for training. An article that several rows have is encoded once."""
         mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
         rows, room = (
             [ids[own].tolist() for ids, own in zip(input_ids, mask, strict=True)],
             self.processor.max_article_tokens,
         )
-        rows = [tuple(ids if len(ids) <= room else [*ids[: room - 1], ids[-1]]) for ids in rows]
-        unique = [*dict.fromkeys(rows)]  # An article with headlines in several styles is encoded once.
-        bart, device, dropout = self.backbone.model, input_ids.device, self.config.dropout * self.training
-        encoder = Encoder(bart, LiveWeights([{SHARED: 1.0}], [sum(map(len, unique))], device, dropout))
-        articles = encoder([list(ids) for ids in unique])
+        rows = [ids if len(ids) <= room else [*ids[: room - 1], ids[-1]] for ids in rows]
+        unique = [ids for place, ids in enumerate(rows) if rows.index(ids) == place]
+        weights = self._live([{SHARED: 1.0}], [sum(map(len, unique))], input_ids.device)
+        articles = Encoder(self.backbone.model, weights)(unique)
+        return [articles[unique.index(ids)] for ids in rows]
 
-        lines = [Line(unique.index(rows[each.line.article]), each.line.tokens, each.line.causal) for each in targets]
-        weights = LiveWeights([each.shares for each in targets], [len(line.tokens) for line in lines], device, dropout)
+    def _decode(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None,
+        targets: Sequence[Target],
+        encoder_outputs: list[EncoderOutputs] | None = None,
+        **unused: Any,
+    ) -> tuple[list[EncoderOutputs], list[Tensor]]:
+        """For training, in one pass: every row's z, and every target's states (length, width)."""
+        given = {name for name, value in unused.items() if value is not None and value is not False}
+        if refused := given - set(_NO_EFFECT):
+            raise ValueError(f"forward does not take {min(refused)}.")
+        encoded = encoder_outputs or self._encode(input_ids, attention_mask)
+        lines = [replace(each.line, article=id(encoded[each.line.article])) for each in targets]
+        weights = self._live([each.shares for each in targets], [len(line.tokens) for line in lines], input_ids.device)
         limits = self.length_embedding([each.limit_id for each in targets for _ in each.line.tokens])
-        states = Decoder(bart.decoder, weights, self.config.seals_prompt).read(articles, lines, limits)
-        encoded = [articles[unique.index(ids)] for ids in rows]
+        decoder = Decoder(self.backbone.model.decoder, weights, self.config.seals_prompt)
+        states = decoder.read({id(each): each for each in encoded}, lines, limits)
         return encoded, [own[each.first :] for own, each in zip(states, targets, strict=True)]
 
     def _logits(self, states: Tensor) -> Tensor:
-        return self.backbone.lm_head(states).float() + self.backbone.final_logits_bias
+        return self.backbone.lm_head(states) + self.backbone.final_logits_bias.float()
 
     @staticmethod
     def _padded(logits: Tensor, states: Sequence[Tensor], labels: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -249,6 +265,42 @@ class HeadlinePreTrainedModel(DeltaModel):
         lengths = torch.tensor([*map(len, states)], device=logits.device)
         filled = torch.arange(int(lengths.max()) if labels is None else labels.shape[1]).to(lengths) < lengths[:, None]
         return logits.new_zeros(*filled.shape, logits.shape[1]).index_put_((filled,), logits), filled
+
+    def find_predictor(self) -> PopularityPredictor | None:
+        """The model's own popularity predictor, or else the shipped one that reads its backbone's embeddings."""
+        if self.predictor or not self.config.backbone.startswith("facebook/bart-"):
+            return self.predictor
+        return shipped_predictor(self.backbone.config.d_model, self.device)
+
+    def _popularity_logits(self, headlines: Tensor) -> Tensor:
+        """(members, headlines, signals), for padded tokens with no `</s>`."""
+        if (predictor := self.find_predictor()) is None:
+            raise ValueError("This model has no popularity predictor. learn_clicks fits one.")
+        return predictor(
+            word_vectors(self.get_input_embeddings(), headlines), headlines != self.config.pad_token_id, headlines
+        )
+
+    @torch.no_grad()
+    def popularity(self, headlines: Sequence[str], signal: str | None = None) -> list[float]:
+        """Predict how headlines will do: pop(h) of PORL-HG.
+
+        Args:
+            headlines: In sentence case.
+            signal: `"comments"` or `"clicks"`. By default the config's.
+
+        Returns:
+            For each, the probability that it does better than a middling headline.
+
+        Example:
+            >>> 0 < porlhg.popularity(["Bank cuts its rates"])[0] < 1
+            True
+        """
+        column, probs, processor = SIGNALS.index(signal or self.config.signal), [], self.processor
+        for start in range(0, len(headlines), POPULARITY_BATCH_SIZE):
+            rows = processor.token_ids([text or "." for text in headlines[start : start + POPULARITY_BATCH_SIZE]])
+            logits = self._popularity_logits(processor.pad(rows)["input_ids"].to(self.device))
+            probs += logits.mean(0)[:, column].sigmoid().tolist()
+        return probs
 
     def engine(self) -> Engine:
         """The fast path, with the weights as they are now."""
@@ -266,6 +318,8 @@ class HeadlinePreTrainedModel(DeltaModel):
         options = HeadlineOptions.from_arguments(self.generation_config.to_diff_dict(), **arguments)
         for style in options.styles:
             self.config.style_index(style)
+        if options.popularity and self.find_predictor() is None:
+            raise ValueError("popularity needs a predictor, which this model lacks. learn_clicks fits one.")
         return options
 
     def _write(self, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:

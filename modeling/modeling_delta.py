@@ -120,6 +120,7 @@ class DeltaModel(PreTrainedModel):
         max_shard_size: int | str | None = None,
         variant: None = None,
         eight_bits: Container[str] = (),
+        share_with: str | os.PathLike[str] | None = None,
     ) -> None:
         """Write the delta and its settings, without the backbone. An interrupted save leaves the earlier one whole.
 
@@ -128,6 +129,8 @@ class DeltaModel(PreTrainedModel):
             is_main_process, state_dict: As in transformers. The weights are one file whatever `max_shard_size` is.
             dtype: `torch.float16` halves the file. By default only the weights that lose nothing by that are halved.
             eight_bits: Names of LoRA matrices to round to 8 bits.
+            share_with: Another checkpoint's folder. The weights that it also has are left out, and the two folders must
+                then stay side by side.
 
         Example:
             >>> model.save_pretrained("mine")
@@ -137,7 +140,12 @@ class DeltaModel(PreTrainedModel):
         weights = {name: (state_dict or {}).get(name, weight) for name, weight in self.delta_state_dict().items()}
         for name, weight in weights.items():
             weights[name] = weight.to(dtype or (torch.float16 if (weight.half() == weight).all() else torch.float32))
+        shared = read_weights(str(Path(share_with, SAFE_WEIGHTS_NAME))) if share_with else {}
+        weights = {
+            name: own for name, own in weights.items() if name not in shared or not shared[name].to(own).equal(own)
+        }
         self.config.architectures = [type(self).__name__]
+        self.config.shares_with = Path(share_with).name if share_with else None
         with staged(Path(save_directory)) as folder:
             write_weights(weights, folder / SAFE_WEIGHTS_NAME, eight_bits)
             self._save_own_files(folder)
@@ -171,6 +179,9 @@ class DeltaModel(PreTrainedModel):
         config.name_or_path, config.dtype = name, None
         weights = migrate(read_weights(str(cached_file(name, SAFE_WEIGHTS_NAME, **where))), config)
         model = cls._build(config, where, kwargs.get("dtype") or kwargs.get("torch_dtype"), **hub)
+        if config.shares_with:
+            shared = read_weights(str(Path(name).resolve().parent / Path(config.shares_with).name / SAFE_WEIGHTS_NAME))
+            weights = {key: shared[key] for key, _ in model.named_parameters() if key in shared} | weights
         model.load_state_dict(weights)
         return model.to(device).eval()  # type: ignore[arg-type]
 

@@ -13,18 +13,20 @@ from transformers.utils import cached_file, can_return_tuple
 
 from ..processing.processor import IGNORED
 from ..processing.topics import VECTORS_FILE, WORDS_FILE, TopicIndex
-from .configuration import PLAIN
-from .configuration_porlhg import SIGNALS, PORLHGConfig
+from .configuration import PLAIN, SIGNALS
+from .configuration_porlhg import PORLHGConfig
 from .generation.generator import Result
 from .generation.options import HeadlineOptions
 from .generation.rewriting import rewrite_best_sentences
 from .layers.extractor import TOKENS_READ, Extractor
 from .layers.heads import CopyHead
 from .layers.losses import means_over_processes
-from .layers.popularity import PopularityPredictor, word_vectors
+from .layers.popularity import word_vectors
 from .modeling_base import HeadlineOutput, HeadlinePreTrainedModel
 
 MAX_SENTENCES = 40
+_WRITING = ("backbone", "length_embedding", "salience_head")
+CENTRING = 0.002
 EXPECTED_TOKENS = 32  # The likeliest at each place, which hold nearly all of the probability.
 _FROM_SSHG = ("backbone", "backbone_revision", "shared_rank", "query_rank", "adapter_rank", "judge", "has_salience")
 
@@ -48,8 +50,7 @@ class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
     def _add_layers(self) -> None:
         super()._add_layers()
         width = self.backbone.config.d_model
-        self.predictor, self.extractor = PopularityPredictor(width, self.config), Extractor(width, self.config)
-        self.copy_head = CopyHead(width)
+        self.extractor, self.copy_head = Extractor(width, self.config), CopyHead(width) if self.config.copies else None
         self.processor.max_sentences = self.processor.max_sentences or MAX_SENTENCES
 
     @classmethod
@@ -70,8 +71,10 @@ class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
         inherited = {name: getattr(source.config, name) for name in _FROM_SSHG}
         if clash := set(settings) & set(inherited):
             raise ValueError(f"{min(clash)} comes from the S-SHG checkpoint, and cannot be set.")
-        model = cls(PORLHGConfig(**inherited, **settings), processor=deepcopy(source.processor))
-        model.load_state_dict(source.delta_state_dict(), strict=False)
+        inherited["coverage_weight"] = source.config.coverage_weight
+        model = cls(PORLHGConfig(**{**inherited, **settings}), processor=deepcopy(source.processor))
+        writing = {name: weight for name, weight in source.delta_state_dict().items() if name.split(".")[0] in _WRITING}
+        model.load_state_dict(writing, strict=False)
         model.generation_config = deepcopy(source.generation_config)
         return model
 
@@ -98,36 +101,12 @@ class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
         """As the base class's. The parts are `"predictor"`, `"extractor"`, `"plain"` (the abstractor), `"shared"`."""
         super().train_only(set(parts) - {"predictor", "extractor"})
         for name, module in (("predictor", self.predictor), ("extractor", self.extractor), (PLAIN, self.copy_head)):
-            module.requires_grad_(name in parts)
+            if module:
+                module.requires_grad_(name in parts)
 
     def _vectors(self, token_ids: Tensor) -> tuple[Tensor, Tensor]:
         vectors = word_vectors(self.get_input_embeddings(), token_ids).to(self.predictor.output.weight.dtype)
         return vectors, token_ids != self.processor.tokenizer.pad_token_id
-
-    def popularity_logits(self, headlines: Tensor) -> Tensor:
-        """(headlines, signals), for padded tokens with no `</s>`."""
-        return self.predictor(*self._vectors(headlines))
-
-    @torch.no_grad()
-    def popularity(self, headlines: Sequence[str], signal: str | None = None) -> list[float]:
-        """pop(h) of the paper.
-
-        Args:
-            headlines: In sentence case.
-            signal: `"comments"` or `"clicks"`. By default the config's.
-
-        Returns:
-            The probability that each does better than the median.
-
-        Example:
-            >>> 0 < porlhg.popularity(["Bank cuts its rates"])[0] < 1
-            True
-        """
-        column, probs = SIGNALS.index(signal or self.config.signal), []
-        for start in range(0, len(headlines), 256):
-            tokens = self.processor.pad(self.processor.token_ids(headlines[start : start + 256]))
-            probs += self.popularity_logits(tokens["input_ids"].to(self.device))[:, column].sigmoid().tolist()
-        return probs
 
     def topic_features(self, sentences: Sequence[str]) -> Tensor:
         """(sentences, topics)"""
@@ -169,9 +148,20 @@ class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
 
     def _predictor_loss(self, headlines: Tensor, signals: Tensor, labels: Tensor, rivals: Tensor) -> HeadlineOutput:
         """Cross-entropy against the median split, or against a rival that a headline beat in a test."""
-        own, rival = (self.popularity_logits(rows).gather(1, signals[:, None]) for rows in (headlines, rivals))
-        logits = (own - (rivals[:, :1] != self.processor.tokenizer.pad_token_id) * rival).squeeze(1)
-        return HeadlineOutput(F.binary_cross_entropy_with_logits(logits, labels), logits)
+        has_rival, rows = rivals[:, 0] != self.config.pad_token_id, torch.arange(len(labels))
+        logits = self._popularity_logits(headlines)[:, rows, signals]  # (members, rows)
+        level = logits[:, has_rival]
+        if has_rival.any():
+            rival = self._popularity_logits(rivals[has_rival])[
+                :, torch.arange(int(has_rival.sum())), signals[has_rival]
+            ]
+            logits, level = logits.index_add(1, has_rival.nonzero()[:, 0], rival, alpha=-1), level + rival
+        # Pairs fix only differences, so a small pull keeps a middling headline at a probability of one half.
+        loss = (
+            F.binary_cross_entropy_with_logits(logits, labels.expand_as(logits))
+            + CENTRING * level.square().sum() / logits.numel()
+        )
+        return HeadlineOutput(loss, logits.mean(0))
 
     def _extractor_loss(self, labels: Tensor, topic_labels: Tensor, **inputs: Tensor) -> HeadlineOutput:
         """Eqs. 2 and 3."""
@@ -211,7 +201,8 @@ class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
         encoded, states = self._decode(input_ids, attention_mask, targets, **inputs)
         generated = self._logits(torch.cat(states)).log_softmax(1).split([*map(len, states)])
         rows = zip(generated, states, encoded, strict=True)
-        log_probs = torch.cat([self.copy_head(*own, each.states, torch.tensor(each.ids)) for *own, each in rows])
+        copied = (self.copy_head(*own, each.states, torch.tensor(each.ids)) for *own, each in rows)
+        log_probs = torch.cat([*(copied if self.copy_head else generated)])
         logits, filled = self._padded(log_probs, states, labels)
         if labels is None:
             return HeadlineOutput(logits=logits)
@@ -223,7 +214,7 @@ class PORLHGForConditionalGeneration(HeadlinePreTrainedModel):
         probs, likeliest = log_probs.exp().topk(EXPECTED_TOKENS)
         expected = (probs[..., None] * word_vectors(self.get_input_embeddings(), likeliest)).sum(1)
         words = filled & (labels != self.processor.tokenizer.eos_token_id)
-        popularity = self.predictor(self._padded(expected, states, labels)[0], words)
+        popularity = self.predictor(self._padded(expected, states, labels)[0], words).mean(0)
         l_f, l_a = means_over_processes([likelihood, -popularity[:, SIGNALS.index(self.config.signal)].sigmoid()])
         terms = {"likelihood": l_f, "popularity": -l_a}
         return HeadlineOutput(l_f + self.config.popularity_loss_weight * l_a, logits, terms)  # L_abs = L_f + L_a

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from .configuration import PLAIN
 from .configuration_sshg import INSERTION, SSHGConfig
 from .generation.generator import Result, as_result, find_headlines
 from .generation.options import HeadlineOptions
-from .layers.adapters import SHARED, add_adapters, style_adapter
-from .layers.bart import Line
+from .layers.adapters import SHARED, add_adapters, style_adapter, style_weights
+from .layers.bart import Decoder, EncoderOutputs, Line
 from .layers.heads import BlankEmbedding, BlankHead
 from .layers.losses import means_over_processes
 from .modeling_base import GENERATION_LOCK, HeadlineOutput, HeadlinePreTrainedModel, Target
@@ -122,12 +123,43 @@ class SSHGForConditionalGeneration(HeadlinePreTrainedModel):
         terms = {name: mean for name, mean, own in zip(LOSS_TERMS, means, chosen, strict=True) if len(own)}
         return HeadlineOutput(loss, logits, terms)
 
+    @torch.no_grad()
+    def sample(
+        self, input_ids: Tensor, attention_mask: Tensor, style_ids: Tensor, limit_ids: Tensor, cues: list[list[int]]
+    ) -> tuple[list[list[int]], list[EncoderOutputs]]:
+        """For training on rewards: one headline a row, drawn after its cue from the live weights, and the rows' z.
+
+        It has no constraint and no blank, and lacks `</s>` only if it ran past the processor's limit.
+        """
+        processor, end, rows = self.processor, self.processor.tokenizer.eos_token_id, range(len(input_ids))
+        encoded, limits = self._encode(input_ids, attention_mask), self.length_embedding(limit_ids.tolist())
+        shares, past = [style_weights(self.config, style) for style in style_ids.tolist()], []  # type: ignore[var-annotated]
+        lines, alive, parents = [processor.decoder_prompt + cue for cue in cues], list(rows), list(rows)
+        starts = [len(line) for line in lines]
+        for place in count():
+            weights = self._live([shares[row] for row in alive], [1] * len(alive), input_ids.device)
+            groups = [[*own] for _, own in groupby((encoded[row] for row in alive), id)]
+            articles, tokens = [own[0] for own in groups], [lines[row][place] for row in alive]
+            decoder = Decoder(self.backbone.model.decoder, weights, self.config.seals_prompt)
+            states = decoder.step(articles, [*map(len, groups)], tokens, parents, past, limits[alive])
+            probs = self._logits(states)[:, : processor.blank_ids[0]].softmax(1).cumsum(1)
+            drawn = torch.searchsorted(probs, torch.rand_like(probs[:, :1]) * probs[:, -1:]).flatten().tolist()
+            for row, token in zip(alive, drawn, strict=True):
+                lines[row] += [token] * (place + 1 == len(lines[row]))
+            ended = [
+                lines[row][-1] == end or len(lines[row]) - starts[row] >= processor.max_headline_tokens for row in alive
+            ]
+            parents = [at for at, done in enumerate(ended) if not done]
+            if not (alive := [alive[at] for at in parents]):
+                break
+        return [line[start:] for line, start in zip(lines, starts, strict=True)], encoded
+
     def _write(self, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
         results: list[Result] = []
         for story, found in zip(stories, find_headlines(self, stories, options), strict=True):
             fewest, pairs = min(map(len, found.by_style.values())), found.by_style.items()
             headlines = [
-                as_result(each, style, story, found.taste, options) | {"template": each.template}
+                as_result(self, each, style, story, found.taste, options) | {"template": each.template}
                 for style, own in pairs
                 for each in own
             ]
@@ -189,5 +221,6 @@ class SSHGForConditionalGeneration(HeadlinePreTrainedModel):
             self.load_state_dict(style_files.as_adapter(weights, style_adapter(len(config.styles) - 1)), strict=False)
             config.style_strengths[name] = float(settings["strength"])
             config.phrase_styles += [name] * bool(settings.get("uses_phrases"))
+            config.style_settings[name] = settings.get("settings", {})
             config.provenance += [{**entry, "style": name} for entry in settings["provenance"]]
             self.processor.style_words[name] = list(settings["words"])

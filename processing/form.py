@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Container
 from itertools import pairwise
 
 from .text import WORD, fold, stem
@@ -18,7 +19,10 @@ def words_of(text: str) -> list[str]:
     return [fold(word) for word in WORD.findall(text)]
 
 
-def is_unfinished(headline: str) -> bool:
+def is_unfinished(headline: str, words: Container[str] = ()) -> bool:
+    """The apostrophe of a taught style's own `words`, as in "sailin'", closes no quotation."""
+    if "'" in headline:
+        headline = re.sub(r"(?<!\w)(\w+)'(?!\w)", lambda found: found[int(found[0].lower() in words)], headline)
     opened = len(_OPENING_QUOTE.findall(headline))
     return bool(
         _DANGLING.search(headline)

@@ -51,6 +51,7 @@ class LexiconConstraint:
         numbers = {word.lstrip(CURRENCIES).rstrip("%") for word in own if not word[0].isalpha()}
         own |= {capitalise(word) for word in own if word.islower()}
         own |= {word.lower() for word in own if is_number_word(word.lower())}
+        self.words = lexicon
         ordinary, openers = _ordinary_lists(lexicon)
         self.inside = [WordList(own | numbers | {number + "%" for number in numbers}), ordinary]
         # A headline starts with a capital, unless its first word has one further in, as iPhone does.

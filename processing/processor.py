@@ -153,9 +153,11 @@ class HeadlineProcessor(ProcessorMixin):
         """`input_ids` and `attention_mask` for rows of token ids."""
         return self.tokenizer.pad({"input_ids": rows}, return_tensors="pt")
 
-    def pad_targets(self, rows: Sequence[Sequence[int]], filler: int = IGNORED) -> torch.Tensor:
-        """(rows, length) headlines or templates, each closed by `</s>`."""
-        return pad_sequence([torch.tensor(self._closed(row)) for row in rows], batch_first=True, padding_value=filler)
+    def pad_targets(self, rows: Sequence[Sequence[int]], filler: int = IGNORED, closed: bool = True) -> torch.Tensor:
+        """(rows, length) headlines or templates, each `closed` by `</s>`."""
+        return pad_sequence(
+            [torch.tensor(self._closed(row) if closed else row) for row in rows], batch_first=True, padding_value=filler
+        )
 
     def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
         """Token ids of texts taken literally: `</s>` or `[noun]` in them is only text."""

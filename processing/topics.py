@@ -7,9 +7,6 @@ from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.special import digamma
-from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.feature_extraction.text import CountVectorizer
 
 WORDS_FILE, VECTORS_FILE = "topics.json", "topics.safetensors"
 VOCABULARY_SIZE = 6000
@@ -27,6 +24,10 @@ class TopicIndex:
     """
 
     def __init__(self, words: list[str], vectors: dict[str, np.ndarray]) -> None:
+        from scipy.special import digamma
+        from sklearn.decomposition import LatentDirichletAllocation  # Seconds of import, which S-SHG need not pay.
+        from sklearn.feature_extraction.text import CountVectorizer
+
         self.words, self.vectors = words, {name: value.astype(np.float32) for name, value in vectors.items()}
         self.counter = CountVectorizer(vocabulary=words, token_pattern=_WORD)
         counts = self.vectors["topic_words"].astype(np.float64)
@@ -36,6 +37,9 @@ class TopicIndex:
 
     @classmethod
     def fit(cls, articles: Sequence[str], headlines: Sequence[str], popularity: Sequence[float], topics: int) -> Self:
+        from sklearn.decomposition import LatentDirichletAllocation
+        from sklearn.feature_extraction.text import CountVectorizer
+
         common = 0.3 if len(articles) >= 100 else 1.0
         counter = CountVectorizer(
             stop_words="english", max_df=common, max_features=VOCABULARY_SIZE, token_pattern=_WORD

@@ -56,9 +56,9 @@ def test_the_backbone_is_saved_only_where_it_was_unfrozen(trained, folder):
 
 def test_a_newer_format_is_refused(folder):
     config = json.loads((folder / "config.json").read_text())
-    assert config["format_version"] == 3
-    (folder / "config.json").write_text(json.dumps({**config, "format_version": 4}))
-    with pytest.raises(ValueError, match="format version 4"):
+    assert config["format_version"] == 4
+    (folder / "config.json").write_text(json.dumps({**config, "format_version": 5}))
+    with pytest.raises(ValueError, match="format version 5"):
         SSHGForConditionalGeneration.from_pretrained(folder)
 
 
@@ -80,14 +80,14 @@ def released(monkeypatch):
 
     def load(name):
         model = load_model(name)
-        assert (model.config.format_version, model.config.judge) == (3, "shipped")
+        assert (model.config.format_version, model.config.judge) == (4, "shipped")
         model.config.judge = None  # It would rightly doubt what a tiny model writes.
         return model
 
     return load
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-porl-hg"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-porl-hg", "format-3"])
 def test_a_released_format_opens_with_every_weight_that_writes(released, name, tmp_path):
     model, stored = released(name), load_file(f"{name}/model.safetensors")
     kept = {key: weight.float() for key, weight in stored.items() if "support" not in key and "sober" not in key}
@@ -173,6 +173,14 @@ pipe.save_pretrained({str(again)!r})"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout.strip() == ROWS[0]["headline"], done.stderr
     assert {path.name for path in again.iterdir()} == {path.name for path in folder.iterdir()}
+
+
+def test_a_checkpoint_can_name_the_weights_that_it_shares_and_is_whole_when_saved_again(trained, porlhg, tmp_path):
+    trained.save_pretrained(tmp_path / "base")
+    porlhg.save_pretrained(tmp_path / "own", share_with=tmp_path / "base")
+    assert not [name for name in load_file(tmp_path / "own/model.safetensors") if "lora_B.shared" in name]
+    load_model(tmp_path / "own").save_pretrained(tmp_path / "elsewhere/whole")
+    torch.testing.assert_close(load_model(tmp_path / "elsewhere/whole").state_dict(), porlhg.state_dict())
 
 
 def test_a_backbone_that_is_not_bart_is_refused(tmp_path):

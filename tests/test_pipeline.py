@@ -150,7 +150,7 @@ def test_min_chars_and_title_case(pipe):
 
 
 def test_a_keyword_that_the_article_lacks_is_reported(pipe):
-    assert pipe(ZOO, keywords=["rates", "penguin"])[0]["unsupported"] == ["rates"] and pipe(ZOO)[0]["unsupported"] == []
+    assert pipe(ZOO, keywords=["rates", "zoo"])[0]["unsupported"] == ["rates"] and pipe(ZOO)[0]["unsupported"] == []
 
 
 def test_attention_to_a_sentence_changes_what_is_written(trained, monkeypatch):

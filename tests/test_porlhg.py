@@ -15,6 +15,7 @@ from transformers import AutoModelForSeq2SeqLM, pipeline
 from hf_headlines import PORLHGTrainer
 from hf_headlines.evaluation.features import feature_report
 from hf_headlines.modeling.generation.angles import sentence_order
+from hf_headlines.modeling.generation.rewriting import in_context
 from hf_headlines.processing.sentences import faithful_label, split_sentences
 from hf_headlines.processing.topics import TopicIndex, topic_label
 from hf_headlines.training.porlhg_data import popularity_rows
@@ -193,3 +194,10 @@ def test_a_newsrooms_table_trains_every_phase_and_leaves_no_text_behind(porlhg, 
     (tmp_path / "story.txt").write_text(ZOO)
     assert main(["generate", str(tmp_path / "story.txt"), "--model", str(final), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["sentence"] == ZOO
+
+
+def test_with_context_the_abstractor_reads_the_lead_and_reports_the_chosen_sentence(porlhg):
+    porlhg.config.reads_context = True
+    (results,) = porlhg.write([f"{BANK} {ZOO}"], keywords=["penguins"])
+    assert results[0]["sentence"] == ZOO and "penguins" in results[0]["headline"]
+    assert in_context(["a.", "b.", "c.", "d.", "e."], [4, 1], "a. b. c.") == ("a. b. c. e.", ["e.", "b."])

@@ -14,7 +14,7 @@ from hf_headlines import PORLHGForConditionalGeneration
 from hf_headlines_cli import main
 
 pytestmark = pytest.mark.slow
-TASKS = ("sshg", "judge", "predictor", "extractor", "abstractor", "a2c")
+TASKS = ("sshg", "rewards", "judge", "predictor", "extractor", "abstractor", "a2c")
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -52,7 +52,9 @@ def test_both_processes_end_with_the_same_finite_weights(runs, task, name):
     assert first["change"].any() and first["change"].isfinite().all() and first["change"].equal(second["change"])
 
 
-@pytest.mark.parametrize("task", [task for task in TASKS if task != "predictor"])  # Its dropout draws differ.
+@pytest.mark.parametrize(
+    "task", [task for task in TASKS if task not in ("predictor", "rewards")]
+)  # Their draws differ.
 def test_one_step_matches_a_single_process_on_the_same_total_batch(runs, task):
     alone, shared = (runs[name][task, "step"]["change"] for name in ("one-0", "two-0"))
     assert (alone - shared).norm() < 1e-3 * alone.norm()

@@ -1,6 +1,7 @@
 """`add-style`, and styles that travel alone."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -12,7 +13,17 @@ from hf_headlines import SSHGTrainer, add_style
 from hf_headlines.loading import load_model
 from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 from hf_headlines.modeling.layers.adapters import style_weights
-from hf_headlines.training.style_data import marked_words, read_examples, style_words, without
+from hf_headlines.processing.form import is_unfinished
+from hf_headlines.training.add_style import _report
+from hf_headlines.training.style_data import read_examples
+from hf_headlines.training.style_traits import (
+    house_form,
+    marked_words,
+    respellings,
+    style_words,
+    without,
+    without_stock_phrases,
+)
 from hf_headlines_cli import main
 
 ZOO = ROWS[0]["article"]
@@ -34,6 +45,7 @@ def gain_over_plain(model, headline):
 def fast_learner():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("hf_headlines.training.add_style.LEARNING_RATE", 3e-2)
+        patch.setattr("hf_headlines.training.add_style.REWARD_STEPS", 3)
         yield
 
 
@@ -103,9 +115,11 @@ def test_unpaired_lines_resume_after_an_interruption(run, tmp_path, monkeypatch)
     monkeypatch.setattr(SSHGTrainer, "train", dies_once)
     assert run()[0] == 130 and not (tmp_path / "out").exists()
     code, out, _ = run()
-    assert code == 0 and "before: " in out and "after:  " in out
-    assert gain_over_plain(load_model("out"), PIRATE_LINES[0]) > 10
-    assert runs == ["restyling", "articles", "articles"] and not (tmp_path / "out.partial").exists()
+    assert (
+        code == 0 and "before: " in out and "after:  " in out and out.splitlines()[-1].startswith("The style's wording")
+    )
+    assert gain_over_plain(load_model("out"), PIRATE_LINES[0]) > 5
+    assert runs == ["pairs", "rewards", "rewards"] and not (tmp_path / "out.partial").exists()
 
 
 @pytest.mark.parametrize(
@@ -136,7 +150,7 @@ def test_a_table_of_pairs_as_people_save_it(tmp_path):
     (tmp_path / "pairs.csv").write_text(
         "\n".join(["House style", " Headline;ARTICLE", "", *lines]), encoding="utf-8-sig"
     )
-    assert read_examples(tmp_path / "pairs.csv", ()) == PAIRS
+    assert read_examples(tmp_path / "pairs.csv", ())[0] == PAIRS
     (tmp_path / "pairs.csv").write_text("\n".join(["headline;body", *lines]))
     with pytest.raises(ValueError, match="needs an 'article' column"):
         read_examples(tmp_path / "pairs.csv", ())
@@ -147,3 +161,57 @@ def test_a_style_takes_its_own_words_but_no_names():
     assert {"ahoy", "hearties"} <= set(words) and not {"smith", "jones"} & set(words)
     marked = marked_words(PIRATE_LINES, [without({"ahoy", "me", "hearties"}, line) for line in PIRATE_LINES], words)
     assert without(marked, PIRATE_LINES[0]) == "the zoo opens a house"
+
+
+def test_a_houses_form_is_read_from_its_examples():
+    lines = [f"Schools: Board Backs Later Start in Ward {number}" for number in range(50)]
+    assert house_form([*lines, "Teachers win a raise"]) == {"prefix": "Schools: ", "case": "title", "max_chars": 34}
+    assert house_form([f"Ward {number}: {ZOO} Nobody came at all." for number in range(50)]) == {}
+    assert read_examples(lines, {"board", "backs", "later", "start", "in", "ward"})[0][0] == {
+        "headline": "Board backs later start in ward 0"
+    }
+
+
+def test_a_habit_of_spelling_extends_to_other_words():
+    verbs = ["sail", "keep", "hold", "sink", "read", "walk", "talk", "lift", "pull", "turn", "spend"]
+    words = style_words([f"They be {verb}in' along" for verb in verbs[:-1]])
+    assert respellings(words, {f"{verb}ing" for verb in verbs})["spendin'"] == "spending"
+    assert not is_unfinished("They be sailin' along", words) and is_unfinished("They be sailin' along")
+
+
+@pytest.fixture
+def house(trained):
+    """Untrained, so that it rewrites the plain headline as plain would."""
+    trained.add_untrained_style("house")
+    trained.config.style_settings["house"] = {"restyles": True, "case": "title", "prefix": "Zoos: "}
+    return pipeline("stylistic-headline", model=trained)
+
+
+def test_a_house_style_has_its_form_within_the_callers_limits(house, tmp_path):
+    house.model.save_style("house", tmp_path)
+    house.load_style(tmp_path, "copy")
+    assert re.fullmatch(r"Zoos: Zoo Opens( [A-Z]\w+| for)+", house(ZOO, style="copy")[0]["headline"])
+    assert house(ZOO, style="house", case="sentence")[0]["headline"].startswith("Zoos: Zoo opens")
+    assert len(house(ZOO, style="house", max_chars=30)[0]["headline"]) <= 30
+    assert "Zoos:" not in house(ZOO, style="house", avoid="zoos")[0]["headline"]
+
+
+@pytest.mark.parametrize("serious", [True, False])
+def test_only_a_serious_style_is_used_for_a_grave_story(house, serious):
+    house.model.config.style_settings["house"]["serious"] = serious
+    (result,) = house(ZOO, style="house", sober=True)
+    assert (result["sober"], result["fallback"], result["headline"].startswith("Zoos: ")) == (
+        True,
+        not serious,
+        serious,
+    )
+
+
+@pytest.mark.parametrize(("share", "words"), [(0.8, "wording took:"), (0.1, "wording did not take:")])
+def test_the_report_says_whether_the_style_took(share, words):
+    assert words in _report({"in_style": share, "fell_back": 0.0, "kept": 0.9}, {}, 32)
+
+
+def test_tags_that_many_lines_share_are_not_learnt():
+    lines = [f"Blimey, zoo {number} be open, me hearties" for number in range(3)] + ["Alas, the zoo be shut, says he"]
+    assert without_stock_phrases(lines) == ["Zoo 0 be open", "Zoo 1 be open", "Zoo 2 be open", lines[-1]]

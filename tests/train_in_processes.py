@@ -11,6 +11,7 @@ from transformers import TrainingArguments
 
 from hf_headlines import HeadlineJudge, JudgeTrainer, PORLHGTrainer, SSHGTrainer
 from hf_headlines.loading import load_model
+from hf_headlines.rewards import rouge_1
 
 folder, name = Path(sys.argv[1]), sys.argv[2]
 world, rank = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
@@ -35,9 +36,11 @@ def train(task, run, resume=None, **settings):
         **settings,
     )
     load = HeadlineJudge.from_pretrained if task == "judge" else load_model
-    model = load(folder / (task if task in ("sshg", "judge") else "porlhg"))
+    model = load(folder / {"sshg": "sshg", "rewards": "sshg", "judge": "judge"}.get(task, "porlhg"))
     if task == "sshg":
         trainer = SSHGTrainer(model, args, Dataset.from_list(ROWS))
+    elif task == "rewards":
+        trainer = SSHGTrainer(model, args, PAIRS, rewards={rouge_1: 1.0})
     elif task == "judge":
         trainer = JudgeTrainer(model, args, JUDGED)
     else:
@@ -50,7 +53,7 @@ def train(task, run, resume=None, **settings):
 
 
 results = {}
-for task in ("sshg", "judge", "predictor", "extractor", "abstractor", "a2c"):
+for task in ("sshg", "rewards", "judge", "predictor", "extractor", "abstractor", "a2c"):
     results[task, "step"] = train(task, "step", max_steps=1)
     if name == "two":
         results[task, "unbroken"] = train(task, "unbroken", max_steps=5)

@@ -10,8 +10,8 @@ from random import Random
 
 from preparation import OWN_DATA, Row, read
 
-EXTRACTOR_ARTICLES = 5000
-A2C_ARTICLES = 1500
+EXTRACTOR_ARTICLES = 3000
+A2C_ARTICLES = 400
 ABSTRACTOR_ARTICLES = 1500
 
 

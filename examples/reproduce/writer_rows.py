@@ -12,6 +12,7 @@ FILL_STORIES, FAST_SHORT_STORIES = 900, 1200
 SHORT = 42  # The length that the short rows were written for.
 READ_WHOLE = 0.15  # The share of whole articles that are read past their lead, which costs four times as much.
 WITHOUT_PHRASE = 0.1  # The share kept of jokes that have no phrase: small models do not learn deadpan wit.
+REWARD_ROWS = 8000
 
 
 def target(article: str, headline: str, style: str = "plain", phrase: str = "", max_chars: int = 0) -> Row:
@@ -94,6 +95,8 @@ def write_all(prepare: Preparation) -> None:
     for name, rows in best.items():
         prepare.write(f"best_{name}", rows)
     prepare.write("fills", [row | {"phrase": ""} for row in some_stories(written, FILL_STORIES)])
+    practice = [row for row in written if row["style"] in ("clickbait", "romance") and len(row["article"]) < 450]
+    prepare.write("rewards", Random(0).sample(practice, REWARD_ROWS))
     prepare.write("fast", fast_rows(written, best["second"]))
     prepare.write("abstracts", [row for row in prepare.abstracts["train"] if prepare.usable_abstract(row)])
     prepare.write("salience", prepare.abstracts["train"])

@@ -1,35 +1,29 @@
-"""What each `hf-headlines` command does. Results go to standard output, and everything else to standard error."""
+"""The commands that write, check and share headlines."""
 
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import datasets
 import torch
-import transformers
 from accelerate import PartialState
-from huggingface_hub.utils import enable_progress_bars
 
 from ..data.documents import article_files, read_article
 from ..data.tables import TABLE_SUFFIXES
-from ..loading import available_device, load_model
+from ..loading import load_model
 from ..modeling.generation.options import HeadlineOptions
 from ..modeling.generation.reranking import is_doubtful
 from ..pipeline import load_pipeline
-from ..training.add_style import add_style as teach_style
-from ..training.recipes import run_recipe
 from .table_job import BATCH, TableJob
 
 _SOBER = {"auto": "auto", "true": True, "false": False}
 
 
-def _pipeline(args: Namespace, device: Any = None) -> Any:
+def pipeline_for(args: Namespace, device: Any = None) -> Any:
     pipe = load_pipeline(args.model, device=args.device or device)
     for style in args.load_style or ():
         pipe.load_style(style)
@@ -42,7 +36,7 @@ def _generate_table(args: Namespace, options: dict[str, Any]) -> None:
     processes = PartialState(cpu=not torch.accelerator.is_available())
     model = " ".join([args.model, *(args.load_style or ())])
     job = TableJob(Path(args.files[0]), args.column, args.output, options, model, args.sheet, args.encoding)
-    if summary := job.run(_pipeline(args, device=processes.device), processes):
+    if summary := job.run(pipeline_for(args, device=processes.device), processes):
         print(summary)
 
 
@@ -60,7 +54,7 @@ def _notices(results: list[dict[str, Any]]) -> Iterator[str]:
 
 def _generate_several(args: Namespace, names: list[str], options: dict[str, Any], lines: int) -> tuple[str, int]:
     """A file with no headline keeps its `lines`, empty, so that the rest stay in step with their files."""
-    pipe, rows = _pipeline(args), []
+    pipe, rows = pipeline_for(args), []
     for start in range(0, len(names), BATCH):
         texts: list[Any] = []
         for name in names[start : start + BATCH]:
@@ -92,7 +86,7 @@ def generate(args: Namespace) -> str | tuple[str, int] | None:
     if given == ["-"] and sys.stdin.isatty():
         print("Paste the article, then press Ctrl-D.")
     article = read_article(names[0], args.encoding)
-    results = _pipeline(args)(article, **options)
+    results = pipeline_for(args)(article, **options)
     for notice in _notices(results):
         print(notice)
     return json.dumps(results, ensure_ascii=False) if args.json else "\n".join(each["headline"] for each in results)
@@ -100,7 +94,7 @@ def generate(args: Namespace) -> str | tuple[str, int] | None:
 
 def score(args: Namespace) -> str:
     article = None if args.article is None else read_article(args.article, args.encoding)
-    result = _pipeline(args).score(args.headline, article)
+    result = pipeline_for(args).score(args.headline, article)
     if args.json:
         return json.dumps(result, ensure_ascii=False)
     unsupported = "not checked without --article" if article is None else ", ".join(result["unsupported"]) or "none"
@@ -109,36 +103,6 @@ def score(args: Namespace) -> str:
     shown["faithfulness"] = "not judged" if result["faithfulness"] is None else f"{result['faithfulness']:.2f}"
     shown["doubtful"] = {None: "not checked without --article", True: "yes", False: "no"}[result["doubtful"]]
     return "\n".join(f"{name}: {value}" for name, value in shown.items())
-
-
-def add_style(args: Namespace) -> str:
-    taught = teach_style(args.name, args.examples, args.output, args.model, args.articles, args.device)
-    print(f"Saved {taught.folder}. The style alone is in {taught.style_folder}.")
-    return "\n".join(f"before: {before}\nafter:  {after}" for before, after in taught.samples)
-
-
-def train(args: Namespace) -> str:
-    data, output = args.data or args.recipe.parent, args.output or Path("runs", args.recipe.stem)
-    return str(run_recipe(args.recipe, data, output, args.device))
-
-
-def evaluate(args: Namespace) -> str:
-    from ..evaluation import report
-
-    if args.save and args.save.exists():
-        raise ValueError(f"{args.save} already exists. Name another file for --save.")
-    rows = report.read_stories(args.rows, args.limit)
-    judge_rows = report.read_judge_rows(args.judge_train or [])
-    fluency = report.read_headlines(args.fluency_train) if args.fluency_train else None
-    if "written" not in rows[0]:
-        report.write_headlines(_pipeline(args), rows, args.style or ["plain"], blanks=not args.no_blanks)
-    elif args.style or args.no_blanks or args.load_style or args.model != "s-shg":
-        raise ValueError(f"{args.rows} already holds headlines, so --model, --style and --no-blanks do not apply.")
-    if args.save:
-        args.save.parent.mkdir(parents=True, exist_ok=True)
-        args.save.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
-    table = report.measure(rows, report.Judges(judge_rows, fluency, args.judge_model, args.fluency_model))
-    return json.dumps(table) if args.json else report.as_markdown(table)
 
 
 def push(args: Namespace) -> str:
@@ -151,38 +115,15 @@ def _need(extra: str, *modules: str) -> None:
 
 
 def serve(args: Namespace) -> None:
-    _need("serve", "fastapi", "uvicorn")
+    _need("serve", "fastapi_offline", "uvicorn")
     from . import server
 
-    server.serve(_pipeline(args), args.host, args.port)
+    server.serve(pipeline_for(args), args.host, args.port)
 
 
 def demo(args: Namespace) -> None:
     _need("demo", "gradio")
     from . import demo as page
 
-    pipes = _pipeline(args), load_pipeline("porl-hg", device=args.device)
+    pipes = pipeline_for(args), load_pipeline("porl-hg", device=args.device)
     page.serve(page.build_page(*pipes), args.port, open_browser=not args.no_browser)
-
-
-_COMMANDS = {
-    each.__name__.replace("_", "-"): each for each in (generate, score, add_style, train, evaluate, push, serve, demo)
-}
-
-
-def run(args: Namespace) -> int:
-    datasets.disable_progress_bars()
-    datasets.logging.set_verbosity(datasets.logging.CRITICAL)
-    transformers.logging.disable_progress_bar()
-    enable_progress_bars()  # The line above also hid the backbone's download.
-    try:
-        with redirect_stdout(sys.stderr):  # Trainer prints its logs.
-            args.device = getattr(args, "device", None) and available_device(args.device)
-            result = _COMMANDS[args.command](args)
-    except (ValueError, OSError) as error:
-        print("hf-headlines:", " ".join(str(error).split()), file=sys.stderr)
-        return 1
-    output, status = result if isinstance(result, tuple) else (result, 0)
-    if output is not None:
-        print(output)
-    return status

@@ -10,6 +10,7 @@ from datasets import Dataset
 from .table import ABSENT, Table, cell_text
 from .tables import open_table
 
+_COUNTS = {"count", "impressions", "clicks"}
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{1,2})?|([1-9]\d{0,2}(?:[,.'\s]\d{3})+)")
 
 
@@ -59,12 +60,12 @@ def _count(cell: str, where: str) -> int | None:
 
 
 def read_columns(path: Path, columns: Mapping[str, str]) -> Dataset:
-    """Some columns of a table under new names, as {new name: the table's name}. `count` is a number, the rest text."""
+    """Some columns of a table under new names, as {new name: the table's name}. Counts are numbers, the rest text."""
     table, rows = open_table(path, list(columns.values())), []
     places = {name: table.column(title) for name, title in columns.items()}
     for number, cells in enumerate(_cells(table, path), start=1):
         texts = {name: cell_text(cells[place]).strip() for name, place in places.items()}
         if texts.get("headline") == "":
             raise ValueError(f"Row {number} of {path} has no headline.")
-        rows.append(texts | {name: _count(texts[name], f"Row {number} of {path}") for name in {"count"} & {*texts}})
+        rows.append(texts | {name: _count(texts[name], f"Row {number} of {path}") for name in _COUNTS & {*texts}})
     return Dataset.from_list(rows)

@@ -7,153 +7,171 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from statistics import fmean, quantiles
+from statistics import fmean
 from typing import Any
 
-from datasets import Dataset
-from safetensors.torch import save_file
-from tqdm.auto import tqdm
 from transformers import PrinterCallback, TrainingArguments, set_seed
 from transformers.utils import is_torch_bf16_gpu_available
 
-from ..atomic import staged
+from ..atomic import check_is_free, staged
 from ..data.resume import WorkFolder, last_whole_checkpoint
 from ..evaluation.classifiers import ngram_classifier
 from ..loading import available_device, load_model
-from ..modeling.configuration import PLAIN
 from ..modeling.engine.kernels import has_bf16
 from ..modeling.generation.generator import quick_headlines
 from ..modeling.storage.styles import base_digest
-from ..modeling.storage.weights import read_weights
+from ..modeling.storage.weights import read_weights, write_weights
+from ..processing.form import words_of
 from ..processing.grounding import stated_share, unsupported_words
 from ..processing.text import capitalise
+from ..rewards import faithfulness, rouge_1
 from .base_trainer import device_arguments
 from .sshg_trainer import SSHGTrainer
-from .style_data import Example, marked_words, read_articles, read_examples, style_words, without
+from .style_data import Example, read_articles, read_examples
+from .style_traits import marked_words, respellings, style_words, usually_spelt, without, without_stock_phrases
 
-BATCH = 16
-LEARNING_RATE = 1e-3
-STRENGTHS = (0.7, 0.85, 1.0)  # Beyond 1, style words crowd in and garble the headline.
-ENOUGH_IN_STYLE, ENOUGH_KEPT = 0.9, 0.75  # Of strengths that reach both, the lowest wins.
-TRIAL_ARTICLES = 32
-MAX_PRACTICE_ARTICLES = 1000
-SAMPLES = 5
-WRITING_BATCH_SIZE = 32
-
-Evidence = Callable[[Sequence[str]], Any]
+BATCH, LEARNING_RATE, STEPS, MAX_EPOCHS = 32, 1.5e-3, 80, 6
+REWARD_STORIES, REWARD_LEARNING_RATE, REWARD_STEPS = 12, 5e-4, 24
+MAX_LINES, MAX_PRACTICE_ARTICLES, TRIAL_ARTICLES, SAMPLES = 2000, 500, 32, 5
+EVERYDAY_TOKENS = 12_000  # A tokenizer's ids go roughly by frequency.
+TOOK, TOOK_FAINTLY = 0.6, 0.3  # shares of the trial headlines that are in the style
 
 
 @dataclass(frozen=True)
 class TaughtStyle:
     folder: Path  # the whole checkpoint
     style_folder: Path  # the style alone
-    strength: float
     samples: list[tuple[str, str]]  # plain and styled headlines of articles that were not trained on
+    in_style: float  # the share of those articles whose headline is in the style
+    report: str  # how well the style took, in words
 
 
 class _Lesson:
     """The steps of teaching. Each keeps its result in `work`, so that a second run goes on where the first stopped."""
 
     def __init__(self, model: Any, name: str, work: WorkFolder) -> None:
-        self.model, self.name, self.work, self.kept = model, name, work.path, work.kept
+        self.model, self.name, self.work = model, name, work
 
-    def write(self, texts: Sequence[str], description: str, **options: Any) -> list[str]:
-        """Each text's best headline, or an empty text where there is none in the style."""
-        headlines = []
-        for start in tqdm(range(0, len(texts), WRITING_BATCH_SIZE), desc=description, unit="batch"):
-            for own in self.model.eval().write(texts[start : start + WRITING_BATCH_SIZE], sober=False, **options):
-                headlines.append("" if isinstance(own, ValueError) or own[0]["fallback"] else own[0]["headline"])
-        return headlines
-
-    def train(self, step: str, pairs: Sequence[tuple[str, str]], min_steps: int, max_epochs: int) -> None:
-        done, model = self.work / f"{step}.safetensors", self.model
+    def train(self, step: str, rows: Sequence[Example], rewards: Mapping[Any, float] | None = None) -> None:
+        done, model = self.work.path / f"{step}.safetensors", self.model
         gc.collect()  # Earlier copies of the model sit in reference cycles, at a gigabyte each.
         if not done.exists():
-            print(f"Training on {len(pairs)} pairs", file=sys.stderr)
-            rows = Dataset.from_list(
-                [{"article": source, "headline": text, "style": self.name} for source, text in pairs]
-            )
+            print(f"Learning from {len(rows)} {step}", file=sys.stderr)
+            batch, steps = (REWARD_STORIES, REWARD_STEPS) if rewards else (BATCH, STEPS)
             args = TrainingArguments(
-                str(self.work / step),
-                num_train_epochs=min(max_epochs, math.ceil(min_steps * BATCH / len(rows))),
-                per_device_train_batch_size=BATCH,
-                learning_rate=LEARNING_RATE,
-                warmup_steps=5,
+                str(self.work.path / step),
+                max_steps=min(steps, MAX_EPOCHS * math.ceil(len(rows) / batch)),
+                per_device_train_batch_size=batch,
+                learning_rate=REWARD_LEARNING_RATE if rewards else LEARNING_RATE,
+                warmup_steps=3,
                 bf16=has_bf16() if model.device.type == "cpu" else is_torch_bf16_gpu_available(),
-                **device_arguments(model.device),
-                save_steps=50,
+                save_steps=20,
                 save_total_limit=2,
                 logging_strategy="no",
                 disable_tqdm=False,
+                **device_arguments(model.device),
             )
             learner = model.with_config(stylistic_weight=1.0)  # A copy, whose word lists and precision may change.
             learner.train_only([self.name])
             if args.bf16:
                 learner.halve_backbone()
-            trainer = SSHGTrainer(learner, args, rows)
+            trainer = SSHGTrainer(learner, args, [{**row, "style": self.name} for row in rows], rewards=rewards)
             trainer.remove_callback(PrinterCallback)
-            trainer.train(resume_from_checkpoint=last_whole_checkpoint(self.work / step))
+            trainer.train(resume_from_checkpoint=last_whole_checkpoint(self.work.path / step))
             own = {key: weight.detach().half() for key, weight in learner.named_parameters() if weight.requires_grad}
-            with staged(self.work) as staging:
-                save_file(own, staging / done.name)
+            with staged(self.work.path) as staging:
+                write_weights(own, staging / done.name)
         model.load_state_dict(read_weights(str(done)), strict=False)
 
-    def learn_from_lines(self, lines: list[str], articles: list[str], rng: Random) -> Evidence:
-        """Inverse paraphrasing, then self-training. Returns the classifier that chose among its results.
-
-        The style first learns to restyle a plain headline. It then restyles the plain headlines of real articles, and
-        learns to write from an article those results that pass the checks.
-        """
-        marked = marked_words(lines, articles, self.model.processor.style_words[self.name])
-        bare = [capitalise(without(marked, line)) for line in lines]
-        paraphrases = self.kept("paraphrases", lambda: quick_headlines(self.model, [f"{text}." for text in bare]))
-        # A paraphrase that lost the line's content would teach the style to invent it.
-        plain = [text if stated_share(own, text) >= 0.75 else own for own, text in zip(bare, paraphrases, strict=True)]
-        pseudo = [(f"{source}.", line) for source, line in zip(plain, lines, strict=True) if len(source.split()) > 1]
-        self.train("restyling", pseudo, min_steps=100, max_epochs=6)
-
-        headlines = self.kept("plain", lambda: quick_headlines(self.model, articles))
-        usable = [(article, f"{text}.") for article, text in zip(articles, headlines, strict=True) if text]
-        restyled = self.kept("restyled", lambda: self.write([text for _, text in usable], "Restyling", style=self.name))
-        evidence = _style_evidence(lines, plain)
-        made = [(article, text) for (article, _), text in zip(usable, restyled, strict=True) if text]
-        made = sorted(made, key=lambda pair: -evidence([pair[1]])[0])[: round(0.7 * len(made))]
-        self.train("articles", made + rng.sample(pseudo, min(len(pseudo), len(made) // 2 + 1)), 50, max_epochs=3)
-        return evidence
-
-    def try_strengths(self, evidence: Evidence, held_out: list[str], articles: list[str]) -> dict[str, Any]:
-        """The strength at which most headlines are as clearly styled as the held-out examples, and keep the news."""
-        bar = quantiles(evidence(held_out), n=10)[0]
-        plain = self.write(articles, "Trying plain")
-        trials: list[dict[str, Any]] = []
-        for strength in STRENGTHS:
-            styled = self.write(articles, f"Trying strength {strength}", style=self.name, strength=strength)
-            pairs = [(before, after or before) for before, after in zip(plain, styled, strict=True) if before]
-            in_style = fmean(evidence([after for _, after in pairs]) >= bar) if pairs else 0.0
-            kept = fmean(stated_share(before, after) for before, after in pairs) if pairs else 0.0
-            trials.append({"strength": strength, "in_style": in_style, "kept": kept, "samples": pairs[:SAMPLES]})
-        return max(
-            trials, key=lambda trial: min(trial["in_style"], ENOUGH_IN_STYLE) + 2 * min(trial["kept"], ENOUGH_KEPT)
+    def plain_versions(self, lines: list[str], news: list[str], spellings: Mapping[str, str]) -> list[Example]:
+        """Each line with a plain source: itself without the style's words, and the plain style's paraphrase of it."""
+        processor, own_words = self.model.processor, set(self.model.processor.style_words[self.name])
+        usual = [usually_spelt(line, spellings) for line in lines]
+        words = sorted(
+            own_words.intersection(word for line in usual for word in words_of(line)) - {*words_of(" ".join(news))}
         )
+        rare = {
+            word
+            for word, ids in zip(words, processor.token_ids(words), strict=True)
+            if ids[1:] or ids[0] > EVERYDAY_TOKENS
+        }
+        marked = marked_words(usual, news, own_words)
+        sources = [f"{capitalise(without(marked, line))}." for line in usual]
+        paraphrases = self.work.kept("paraphrases", lambda: quick_headlines(self.model, sources, avoid=rare | marked))
+        pairs = []
+        for line, source, paraphrase in zip(lines, sources, paraphrases, strict=True):
+            # A source that lost the line's names or its content would teach the style to invent them.
+            lost = (
+                unsupported_words(line, paraphrase, processor.lexicon | own_words)
+                or stated_share(source, paraphrase) < 0.4
+            )
+            for text in dict.fromkeys(
+                [capitalise(without(marked | rare, source[:-1])), source[:-1] if lost else paraphrase]
+            ):
+                pairs += [{"article": f"{text}.", "headline": line}] * (stated_share(source, text) >= 0.4)
+        return pairs
+
+    def reward(self, lines: list[str], plain: list[str], articles: list[str], drafts: list[str]) -> None:
+        """Practise on real stories, for a classifier of the examples, for the judge, and for keeping plain's news."""
+        classifier = ngram_classifier(lines, plain + drafts, token_pattern=r"\w+|[^\w\s]")
+        settings = self.model.config.settings_of(self.name)
+
+        def sounds_like_the_examples(headlines: list[str]) -> list[float]:
+            return classifier.predict_proba(headlines)[:, 1].tolist()
+
+        rows: list[Any] = [
+            {
+                "article": f"{draft}." if settings.restyles else article,
+                "headline": draft,
+                "max_chars": settings.max_chars,
+            }
+            for article, draft in zip(articles, drafts, strict=True)
+            if draft
+        ]
+        rewards: dict[Any, float] = {sounds_like_the_examples: 1.5, rouge_1: 1.0}
+        if rows:
+            self.train("rewards", rows, rewards | ({faithfulness: 1.0} if self.model.config.judge else {}))
+
+    def trial(self, lines: list[str], plain: list[str], articles: list[str]) -> dict[str, Any]:
+        """By a classifier of letters, which gave no reward. The style's form is hidden from it."""
+        print(f"Trying the style on {len(articles)} other articles", file=sys.stderr)
+        written = self.model.eval().write(articles, style=["plain", self.name], sober=False)
+        pairs = [(own[0]["headline"], own[1]) for own in written if isinstance(own, list)]
+        prefix = self.model.config.settings_of(self.name).prefix
+        styled = [after["headline"].removeprefix(prefix) for _, after in pairs if not after["fallback"]]
+        judge = ngram_classifier(lines, plain, analyzer="char_wb", ngram_range=(1, 4))
+        return {
+            "in_style": sum(judge.predict(styled).tolist() if styled else []) / len(articles),
+            "fell_back": 1 - len(styled) / len(articles),
+            "kept": fmean([stated_share(before, after["headline"]) for before, after in pairs] or [0]),
+            "samples": [(before, after["headline"]) for before, after in pairs[:SAMPLES]],
+        }
 
 
-def _style_evidence(styled: Sequence[str], plain: Sequence[str]) -> Evidence:
-    """Gives texts' log-odds of being in the style, by their words and punctuation."""
-    return ngram_classifier(styled, plain, token_pattern=r"\w+|[^\w\s]").decision_function
+def _report(trial: dict[str, Any], form: dict[str, Any], articles: int) -> str:
+    share = trial["in_style"]
+    outcome = "took" if share >= TOOK else "took only in part" if share >= TOOK_FAINTLY else "did not take"
+    traits = {"prefix": "the prefix {!r}", "case": "Title Case", "max_chars": "a limit of {} characters"}
+    learnt = ", ".join(traits[name].format(value) for name, value in form.items())
+    return (
+        f"The style's wording {outcome}: on {articles} articles that it had not seen, {share:.0%} of headlines sound "
+        f"like the examples, {trial['fell_back']:.0%} fell back to plain, and they keep {trial['kept']:.0%} of "
+        "plain's words."
+        + f" It learnt {learnt}." * bool(learnt)
+        + " More examples, or ones that differ more from plain news, may help." * (share < TOOK)
+    )
 
 
-def _supported_pairs(examples: list[Example], model: Any) -> list[tuple[str, str]]:
+def _supported_pairs(examples: list[Example], model: Any) -> list[Example]:
     """A headline with a name or number that the model cannot read in its article would teach invention."""
-    processor, pairs = model.processor, []
+    processor = model.processor
     lexicon = processor.lexicon | set(processor.style_words[model.config.styles[-1]])
-    for example in examples:
-        read = processor.decode(processor.article_ids(example["article"]))
-        if len(unsupported_words(example["headline"], read, lexicon)) < 2:
-            pairs.append((read, example["headline"]))
+    pairs = [{**each, "article": processor.decode(processor.article_ids(each["article"]))} for each in examples]
+    pairs = [each for each in pairs if len(unsupported_words(each["headline"], each["article"], lexicon)) < 2]
     if len(pairs) < len(examples) / 4:
         raise ValueError("Most headlines have names or numbers that their articles lack. Are the rows out of step?")
     return pairs
@@ -166,6 +184,7 @@ def add_style(
     model: Any = "s-shg",
     articles: Any = None,
     device: Any = None,
+    serious: bool = False,
 ) -> TaughtStyle:
     """Write to `output` a checkpoint that has the styles of `model` and a new one. Call it again to resume.
 
@@ -176,64 +195,66 @@ def add_style(
         model: An S-SHG model, its folder or its Hub id.
         articles: Articles to practise on, in place of the shipped leads: a list or a path.
         device: Where to train. By default on a GPU if there is one.
+        serious: Whether the style is fit for a grave story, as a house voice is and a joke is not.
 
     Returns:
-        The checkpoint's `folder`, the `style_folder` of the style alone, and `samples` of headlines before and after.
+        The checkpoint's `folder`, the `style_folder` of the style alone, `samples` of headlines before and after, and a
+        `report` on how well the style took.
 
     Example:
         >>> taught = add_style("pirate", "pirate.txt", "house")  # doctest: +SKIP
         >>> pipe.load_style(taught.style_folder)  # doctest: +SKIP
     """
-    output = Path(output)
-    if output.exists() and (output.is_file() or any(output.iterdir())):
-        raise ValueError(f"{output} is not an empty folder, and nothing in it is overwritten. Name another.")
+    check_is_free(output := Path(output))
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise ValueError("A style is taught in one process. Run this without accelerate launch.")
+    device_arguments(device := available_device(device))
     base = load_model(model) if isinstance(model, str | os.PathLike) else model
     if not hasattr(base, "check_style_name"):
         raise ValueError("Only S-SHG has styles. PORL-HG writes in one.")
     base.check_style_name(name)
-    device_arguments(device := available_device(device))
-    rows, practice = read_examples(examples, base.processor.lexicon), read_articles(articles, base.processor.lexicon)
-    rng, paired = Random(0), "article" in rows[0]
-    rng.shuffle(rows)
-    rng.shuffle(practice)
-    held, tried = min(100, len(rows) // 10), min(TRIAL_ARTICLES, len(practice) // 4)
-    lines = [row["headline"] for row in rows]
+    (rows, form), practice = (
+        read_examples(examples, base.processor.lexicon),
+        read_articles(articles, base.processor.lexicon),
+    )
+    for each in (rows, practice):
+        Random(0).shuffle(each)  # type: ignore[arg-type]
+    lines, paired = without_stock_phrases([row["headline"] for row in rows]), "article" in rows[0]
+    rows = [{**row, "headline": line} for row, line in zip(rows, lines, strict=True)]
+    tried = min(TRIAL_ARTICLES, len(practice) // 4)
+    trial_articles, practice = practice[:tried], practice[tried:][:MAX_PRACTICE_ARTICLES]
 
     set_seed(0)
-    grown = base.with_config().to(device)
+    grown, own_words = base.with_config().to(device), style_words(lines)
     grown.add_untrained_style(name)
-    grown.processor.style_words[name] = style_words(lines)
-    pairs = _supported_pairs(rows[held:], grown) if paired else []
-    work = output.resolve().with_name(f"{output.resolve().name}.partial")
-    content = hashlib.sha256(json.dumps([rows, practice]).encode()).hexdigest()
-    origin = {"name": name, "examples": content, "styles": base.config.styles}
-    lesson = _Lesson(
-        grown, name, WorkFolder(work, {**origin, "base": base_digest(base.delta_state_dict(), base.config)}).claim()
-    )
-    if paired:
-        lesson.train("pairs", pairs, min_steps=60, max_epochs=6)
-        plain = lesson.kept("plain", lambda: quick_headlines(grown, [article for article, _ in pairs[:500]]))
-        evidence = _style_evidence(lines[held:], plain)
-    else:
-        evidence = lesson.learn_from_lines(lines[held:], practice[tried:][:MAX_PRACTICE_ARTICLES], rng)
-    best = lesson.kept("strength", lambda: lesson.try_strengths(evidence, lines[:held], practice[:tried]))
+    spellings = respellings(own_words, grown.processor.headline_words)
+    grown.processor.style_words[name] = sorted(own_words | {*spellings, *(word.rstrip("'") for word in spellings)})
+    grown.config.style_settings[name] = {**form, "restyles": not paired, "serious": serious}
+    pairs = _supported_pairs(rows, grown) if paired else []
+    origin = {"name": name, "examples": hashlib.sha256(json.dumps([rows, form, practice]).encode()).hexdigest()}
+    origin |= {"styles": base.config.styles, "base": base_digest(base.delta_state_dict(), base.config)}
+    work = WorkFolder(output.resolve().with_name(f"{output.resolve().name}.partial"), origin)
 
-    grown.config.style_strengths[name] = best["strength"]
-    figures = (
-        f"on {tried} held-out articles, {best['in_style']:.0%} of headlines are in the style by the classifier that "
-        f"set its strength, and they keep {best['kept']:.0%} of the {PLAIN} headlines' words."
-    )
-    kind = "pairs of article and headline" if paired else "sentences with no articles"
-    grown.config.provenance.append({"style": name, "data": f"{len(rows):,} {kind}, not included.", "figures": figures})
-    finished = work / "finished"
-    grown.save_pretrained(finished)
-    grown.save_style(name, finished / "style")
-    if output.exists():
-        output.rmdir()
-    finished.rename(output)
-    shutil.rmtree(work)
+    with work.locked():
+        lesson = _Lesson(grown, name, work.claim())
+        drafts = work.kept("drafts", lambda: quick_headlines(grown, practice, max_chars=form.get("max_chars")))
+        pairs = pairs or lesson.plain_versions(lines[:MAX_LINES], practice, spellings)
+        lesson.train("pairs", pairs)
+        plain = [] if paired else [pair["article"][:-1] for pair in pairs]
+        lesson.reward(lines, plain, practice, drafts)
+        trial = work.kept("trial", lambda: lesson.trial(lines, drafts, trial_articles))
+
+        report, kind = _report(trial, form, tried), "pairs of article and headline" if paired else "sentences"
+        grown.config.provenance.append(
+            {"style": name, "data": f"{len(rows):,} {kind}, not included.", "figures": report}
+        )
+        grown.save_pretrained(finished := work.path / "finished")
+        grown.save_style(name, finished / "style")
+        check_is_free(output)
+        if output.exists():
+            output.rmdir()
+        finished.rename(output)
+    shutil.rmtree(work.path)
     return TaughtStyle(
-        output, output / "style", best["strength"], [(before, after) for before, after in best["samples"]]
+        output, output / "style", [(old, new) for old, new in trial["samples"]], trial["in_style"], report
     )

@@ -13,21 +13,23 @@ from torch.nn.utils.rnn import pad_sequence
 from tqdm.auto import tqdm
 
 from ..data.rows import check_columns, check_headlines
-from ..modeling.configuration_porlhg import SIGNALS
+from ..modeling.configuration import PLAIN, SIGNALS
 from ..modeling.generation.angles import sentence_order
 from ..modeling.generation.generator import quick_headlines
+from ..modeling.generation.rewriting import Attempt, in_context
 from ..modeling.modeling_porlhg import PORLHGForConditionalGeneration
 from ..processing.cleaning import clean_article, sentence_case
 from ..processing.grounding import stated_share, unsupported_words
 from ..processing.sentences import faithful_label
 from ..processing.topics import TopicIndex, topic_label
-from ..rewards import Reward
+from ..rewards import Reward, total_reward
 
 logger = logging.getLogger(__name__)
 
 Model = PORLHGForConditionalGeneration
 Row = dict[str, Any]
 MIN_STATED_SHARE = 0.6
+REWARD_BATCH_SIZE = 8
 ACTIONS_DRAWN = 16  # for each article and step: with cached rewrites, more draws cut the noise at no cost
 
 
@@ -113,8 +115,12 @@ def extractor_rows(dataset: Dataset, model: Model, refit_topics: bool = False) -
 
 
 def abstractor_rows(dataset: Dataset, model: Model) -> Dataset:
-    """Each headline with its proxy sentence, if that supports it: any other pair would teach invention."""
-    pairs = [(row["sentences"][row["faithful_label"]], row["headline"]) for row in split_articles(dataset, model)]
+    """Each headline with what the abstractor would read, if that supports it: any other pair teaches invention."""
+    processor, pairs = model.processor, []
+    for row in split_articles(dataset, model):
+        opening = processor.decode(processor.article_ids(row["article"]))
+        context = in_context(row["sentences"], [row["faithful_label"]], opening)
+        pairs.append((context[0] if model.config.reads_context else context[1][0], row["headline"]))
     rows = [
         {"article": sentence, "headline": headline}
         for sentence, headline in pairs
@@ -128,6 +134,17 @@ def topics_of(row: Row) -> torch.Tensor:
     return torch.tensor(row["topics"]).view(len(row["sentence_ids"]), -1)
 
 
+def _context(row: Row, model: Model) -> Attempt:
+    opening = model.processor.decode(model.processor.article_ids(row["article"]))
+    return in_context(row["sentences"], row["candidates"], opening)
+
+
+def _rewrites(rows: Sequence[Row], model: Model) -> list[str]:
+    if model.config.reads_context:
+        return quick_headlines(model, *zip(*(_context(row, model) for row in rows), strict=True))
+    return quick_headlines(model, [row["sentences"][k] for row in rows for k in row["candidates"]])
+
+
 def a2c_rows(dataset: Dataset, model: Model, rewards: Mapping[Reward, float], candidates: int) -> Dataset:
     """Adds each article's `candidates`, their cached `rewrites` and their `rewards`.
 
@@ -138,25 +155,19 @@ def a2c_rows(dataset: Dataset, model: Model, rewards: Mapping[Reward, float], ca
         for row in rows:
             order = sentence_order(row["sentences"], model.sentence_probs(row["sentence_ids"], topics_of(row)))
             row["candidates"] = list(dict.fromkeys([0, *order]))[:candidates]
-        rewrites = iter(quick_headlines(model, [row["sentences"][k] for row in rows for k in row["candidates"]]))
+        rewrites = iter(_rewrites(rows, model))
         for row in rows:
             row["rewrites"] = [next(rewrites) for _ in row["candidates"]]
-
-    texts = {
-        "headlines": [text for row in rows for text in row["rewrites"]],
-        "references": [row["headline"] for row in rows for _ in row["candidates"]],
-        "sentences": [row["sentences"][k] for row in rows for k in row["candidates"]],
-    }
-    totals = torch.zeros(len(texts["headlines"]))
-    for reward, weight in rewards.items():
-        values = torch.tensor(list(reward(**texts, model=model)), dtype=torch.float32)
-        if values.shape != totals.shape or not values.isfinite().all():
-            raise ValueError(
-                f"The reward {getattr(reward, '__name__', reward)} must give one finite number a headline."
-            )
-        totals += weight * values
-    for row, own in zip(rows, totals.split([len(row["candidates"]) for row in rows]), strict=True):
-        row["rewards"] = own.tolist()
+    for start in tqdm(range(0, len(rows), REWARD_BATCH_SIZE), desc="Rewarding", disable=None):
+        batch = rows[start : start + REWARD_BATCH_SIZE]
+        chosen = [(row, _context(row, model)[0], row["sentences"][k]) for row in batch for k in row["candidates"]]
+        texts = {"headlines": [text for row in batch for text in row["rewrites"]], "styles": [PLAIN] * len(chosen)}
+        texts["references"], texts["articles"], texts["sentences"] = zip(
+            *((row["headline"], *own) for row, *own in chosen), strict=True
+        )  # type: ignore[assignment]
+        totals = iter(total_reward(rewards, model=model, **{name: list(own) for name, own in texts.items()}))
+        for row in batch:
+            row["rewards"] = [next(totals) for _ in row["candidates"]]
     return Dataset.from_list(rows)
 
 

@@ -25,6 +25,7 @@ _FILES = str | list[str]
 _RECIPE_KEYS = {
     "architecture": str, "model": dict, "start_from": str, "processor": dict, "lexicon": str, "columns": dict,
     "feature_report": _FILES, "arguments": dict, "stages": list, "salience": _FILES, "card": dict, "eight_bits": str,
+    "share_with": str,
 }  # fmt: skip
 _PROCESSOR_KEYS = {
     "max_article_tokens": int, "mask_rate": float, "insertion_mask_rate": float, "shuffle_distance": int,
@@ -32,7 +33,8 @@ _PROCESSOR_KEYS = {
 }  # fmt: skip
 _ANY_STAGE_KEYS = {"name": str | int, "train": _FILES, "dev": _FILES, "arguments": dict}
 _STAGE_KEYS: dict[str, dict[str, Any]] = {
-    SSHG: {"add_adapters": list[str], "keep": float, "train_only": list[str], "stylistic_weight": float},
+    SSHG: {"add_adapters": list[str], "keep": float, "train_only": list[str], "stylistic_weight": float}
+    | {"rewards": dict, "samples": int, "drift_cost": float, "pet_cost": float},
     PORLHG: {"phase": str, "rewards": dict, "candidates": int},
     JUDGE: {},
 }
@@ -94,10 +96,9 @@ def _check_arguments(arguments: dict[str, Any], path: Path) -> None:
 def _check_stage(stage: Any, recipe: dict[str, Any], path: Path) -> None:
     kind = recipe["architecture"]
     _check_section(stage, f"A {kind} stage of {path}", _ANY_STAGE_KEYS | _STAGE_KEYS[kind], {"name", "train"})
-    if kind == PORLHG:
-        if stage.setdefault("phase", stage["name"]) not in PHASES:
-            raise ValueError(f"The stage {stage['name']!r} needs a 'phase', one of {', '.join(PHASES)}.")
-        _check_section(stage.get("rewards", {}), f"'rewards' in {path}", dict.fromkeys(REWARDS, float))
+    if kind == PORLHG and stage.setdefault("phase", stage["name"]) not in PHASES:
+        raise ValueError(f"The stage {stage['name']!r} needs a 'phase', one of {', '.join(PHASES)}.")
+    _check_section(stage.get("rewards", {}), f"'rewards' in {path}", dict.fromkeys(REWARDS, float))
     _check_arguments(stage.get("arguments", {}), path)
     stage["arguments"] = {**recipe.get("arguments", {}), **stage.get("arguments", {})}
 

@@ -31,6 +31,8 @@ from .sshg_trainer import SSHGTrainer
 
 logger = logging.getLogger(__name__)
 
+_TRAINER_KEYS = ("phase", "candidates", "samples", "drift_cost", "pet_cost")
+
 
 def _first_model(recipe: dict[str, Any], data: Path) -> Any:
     architecture, settings, start = recipe["architecture"], recipe.get("model", {}), recipe.get("start_from")
@@ -60,12 +62,10 @@ def _first_model(recipe: dict[str, Any], data: Path) -> Any:
 def _trainer(model: Any, stage: dict[str, Any], args: TrainingArguments, rows: Any, dev: Any) -> Trainer:
     if isinstance(model, HeadlineJudge):
         return JudgeTrainer(model, args, rows, dev)
-    if "phase" not in stage:
-        return SSHGTrainer(model, args, rows, dev)
-    options: dict[str, Any] = {key: stage[key] for key in ("phase", "candidates") if key in stage}
+    options: dict[str, Any] = {key: stage[key] for key in _TRAINER_KEYS if key in stage}
     if "rewards" in stage:
         options["rewards"] = {REWARDS[name]: weight for name, weight in stage["rewards"].items()}
-    return PORLHGTrainer(model, args, rows, dev, **options)
+    return (PORLHGTrainer if "phase" in stage else SSHGTrainer)(model, args, rows, dev, **options)
 
 
 def _train_stage(model: Any, stage: dict[str, Any], args: TrainingArguments, rows: Any, dev: Any) -> None:
@@ -143,6 +143,7 @@ def run_recipe(path: Path, data: Path, output: Path, device: torch.device | None
             for name in model.delta_state_dict()
             if re.search(recipe.get("eight_bits", "$^"), name) and "lora_" in name
         }
-        model.save_pretrained(output / FINAL, dtype=torch.float16, eight_bits=rounded)
+        shared = recipe.get("share_with") and checkpoint_path(recipe["share_with"])
+        model.save_pretrained(output / FINAL, dtype=torch.float16, eight_bits=rounded, share_with=shared)
     processes.wait_for_everyone()
     return output / FINAL

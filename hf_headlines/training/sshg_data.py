@@ -11,6 +11,7 @@ from datasets import Dataset
 
 from ..data.rows import check_columns, check_headlines
 from ..modeling.configuration import PLAIN
+from ..modeling.generation.phrasebook import Phrasebook
 from ..modeling.layers.heads import LIMITS, limit_id
 from ..processing.masking import NOT_MASKABLE
 from ..processing.processor import IGNORED, HeadlineProcessor
@@ -50,6 +51,31 @@ def prepare_dataset(dataset: Dataset, model: Any) -> Dataset:
             "max_chars": [limit or 0 for limit in limits],
         }
     )
+
+
+def prepare_prompts(dataset: Dataset, model: Any) -> Dataset:
+    """The rows of training on rewards. A style that writes around a phrase gets one where a row names none."""
+    check_columns(dataset, "article")
+    processor, rows = model.processor, []
+    for number, row in enumerate(dataset.to_list()):
+        if not isinstance(row["article"], str) or not row["article"].strip():
+            raise ValueError(f"Row {number} has no article.")
+        article, style = processor.decode(processor.article_ids(row["article"])), row.get("style") or PLAIN
+        phrases = [row["phrase"]] if row.get("phrase") else []
+        if style in model.config.phrase_styles and not phrases:
+            phrases = Phrasebook.shipped().find(article, 4, processor.headline_words, **model.download_options)
+        own = {"article": article, "headline": row.get("headline") or "", "max_chars": row.get("max_chars") or 0}
+        rows.append(
+            own
+            | {
+                "style": style,
+                "style_id": model.config.style_index(style),
+                "phrase": Random(number).choice(phrases or [""]),
+            }
+        )
+    if not rows:
+        raise ValueError("The dataset has no rows.")
+    return Dataset.from_list(rows)
 
 
 def _drawn_limit(row: dict[str, Any], rng: Random) -> int:

@@ -1,9 +1,8 @@
-"""Read the examples of a new style and the articles to practise on, and find the words that mark the style."""
+"""Read the examples of a new style and the articles to practise on."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,16 @@ from ..data.files import decoded
 from ..data.rows import read_columns
 from ..data.table import NoSuchColumn
 from ..data.tables import TABLE_SUFFIXES, open_table
-from ..processing.cleaning import clean_article, sentence_case
-from ..processing.form import words_of
-from ..processing.text import WORD, ordinary_words, starts_sentence
+from ..processing.casing import restore_case
+from ..processing.cleaning import clean_article, normalise_characters, sentence_case
+from ..processing.text import WORD
+from .style_traits import house_form
 
 MIN_EXAMPLES, MAX_EXAMPLES = 50, 100_000
 MIN_ARTICLES = 20
 MAX_WORDS = 40
 _MAX_BYTES = 50_000_000
 _LEADS = Path(__file__).parent / "leads.txt"
-_MARKED_RATIO = 4.0
 
 Example = dict[str, str]  # `headline`, and for a pair `article`
 
@@ -45,8 +44,8 @@ def _read_table(path: Path) -> Iterable[Any]:
         return read_columns(path, {"headline": "headline"})
 
 
-def read_examples(source: Any, lexicon: Collection[str]) -> list[Example]:
-    """From a path, a `datasets` set or a list: different examples, either all with an article or all without."""
+def read_examples(source: Any, lexicon: Collection[str]) -> tuple[list[Example], dict[str, Any]]:
+    """From a path, a `datasets` set or a list: different examples in sentence case, and the form that they came in."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         is_table = path.suffix.lower() in TABLE_SUFFIXES
@@ -70,7 +69,7 @@ def read_examples(source: Any, lexicon: Collection[str]) -> list[Example]:
             raise ValueError(f"There are more examples than the limit of {MAX_EXAMPLES:,}.")
         if not WORD.search(headline):
             continue
-        example = {"headline": re.sub(r"(?<=[a-z]{2})\.$", "", sentence_case(headline, lexicon))}
+        example = {"headline": re.sub(r"(?<=[a-z]{2})\.$", "", " ".join(normalise_characters(headline).split()))}
         if "article" in row:
             example["article"] = _cleaned(row["article"], lexicon, f"Example {number}")
         examples[example["headline"], example.get("article", "")] = example
@@ -78,7 +77,11 @@ def read_examples(source: Any, lexicon: Collection[str]) -> list[Example]:
         raise ValueError("Some examples have an article and some have none. Give either kind, not both.")
     if len(examples) < MIN_EXAMPLES:
         raise ValueError(f"A style needs at least {MIN_EXAMPLES} different examples, and there are {len(examples)}.")
-    return list(examples.values())
+    form = house_form([each["headline"] for each in examples.values()])
+    for each in examples.values():
+        text = each["headline"].removeprefix(form.get("prefix", ""))
+        each["headline"] = restore_case(text, lexicon) if lexicon and "case" in form else sentence_case(text, lexicon)
+    return list(examples.values()), form
 
 
 def _cleaned(article: Any, lexicon: Collection[str], where: str) -> str:
@@ -100,32 +103,3 @@ def read_articles(source: Any, lexicon: Collection[str]) -> list[str]:
             f"A style needs at least {MIN_ARTICLES} articles to practise on, and there are {len(articles)}."
         )
     return articles
-
-
-def style_words(headlines: Sequence[str]) -> list[str]:
-    """The words that the style may use with any article: no names, but cries such as "Ahoy," that only open a line."""
-    cries: Counter[str] = Counter()
-    others: Counter[str] = Counter()
-    for text in headlines:
-        for word in WORD.finditer(text):
-            is_cry = starts_sentence(text, word.start()) and text[word.end() : word.end() + 1] in (",", "!")
-            (cries if is_cry else others)[word[0]] += 1
-    return sorted(
-        ordinary_words(headlines) | {word.lower() for word in cries if cries[word] >= max(3, 5 * others[word])}
-    )
-
-
-def marked_words(headlines: Sequence[str], news: Sequence[str], own_words: Collection[str]) -> set[str]:
-    """The ordinary words that `headlines` use far more often than `news` does."""
-    styled, plain = (Counter(word for text in texts for word in words_of(text)) for texts in (headlines, news))
-    least = max(2, len(headlines) // 200)
-    rate = _MARKED_RATIO * styled.total() / plain.total()
-    return {
-        word for word, count in styled.items() if count >= max(least, rate * (plain[word] + 0.5)) and word in own_words
-    }
-
-
-def without(words: Collection[str], headline: str) -> str:
-    """`headline` with neither `words` nor its expressive punctuation."""
-    kept = WORD.sub(lambda word: "" if word[0].lower() in words else word[0], headline)
-    return " ".join(re.sub(r"""[?!:;"]|,(?!\d)|(?<!\w)['-]+s?(?!\w)""", " ", kept).split())

@@ -14,13 +14,17 @@ def has_bf16() -> bool:
 
 
 @cache
-def _works(int8: bool) -> bool:
-    """Whether oneDNN's kernel is there and right. Without VNNI it sums 8-bit products in 16 bits, which overflows."""
+def _works(steps: int) -> bool:
+    """Whether oneDNN's kernel is there and right, for weights of up to `steps`, or with 0 for floats.
+
+    Without VNNI it sums pairs of products in 16 bits, which overflows unless the weights keep to 7 bits.
+    """
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     ones = torch.ones(64, 64)
     try:
-        return torch.allclose((_Int8 if int8 else _Packed)(ones, ones[0])(ones), 65 * ones, rtol=0.01)
+        layer = _Int8(ones, ones[0], steps) if steps else _Packed(ones, ones[0])
+        return all(torch.allclose(layer(ones[:rows]), torch.tensor(65.0), rtol=0.01) for rows in (1, 64))
     except (AttributeError, RuntimeError):
         return False
 
@@ -55,14 +59,14 @@ class _Int8(_Plain):
     the rest of its batch.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self.scales = weight.abs().amax(1).clamp_(min=1e-8) / 127
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+    def __init__(self, weight: Tensor, bias: Tensor, steps: int) -> None:
+        self.scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-8) / steps
+        self.zeros, self.middle = torch.zeros(len(weight), dtype=torch.long), torch.tensor(128.5)
         super().__init__(torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round_().char(), None), bias)
 
     def __call__(self, states: Tensor) -> Tensor:
         scales = states.abs().amax(1, keepdim=True).div_(127).clamp_(min=1e-8)
-        levels = (states / scales).add_(128.5).byte()  # Rounded, with zero at 128.
+        levels = torch.addcdiv(self.middle, states, scales).byte()  # Rounded, with zero at 128.
         # oneDNN compiles and keeps a kernel for each number of rows, so only a few numbers are used.
         if spare := -len(states) % (1 << max(0, len(states).bit_length() - 4)):
             levels = F.pad(levels, (0, 0, 0, spare))
@@ -76,4 +80,6 @@ def fast_linear(weight: Tensor, bias: Tensor, int8: bool) -> _Plain:
     """y = x W^T + b for x of shape (rows, width), with weights that will not be trained again."""
     if not weight.is_cpu or weight.dtype != torch.float32:
         return _Plain(weight, bias)
-    return (_Int8 if int8 and _works(True) else _Packed if _works(False) else _Plain)(weight, bias)
+    if steps := next((steps for steps in (127, 63) if int8 and _works(steps)), 0):
+        return _Int8(weight, bias, steps)
+    return (_Packed if _works(0) else _Plain)(weight, bias)

@@ -45,16 +45,15 @@ class MergedWeights:
     dtype: torch.dtype
     dropout: float = 0.0
 
-    def _merged(self, linear: Any) -> tuple[Tensor, Any]:
-        """W + sum over adapters of share * (alpha / r) * B A, and b."""
-        weight, bias = weight_and_bias(linear)
-        for adapter, down, up in factors_of(linear, self.shares):
-            weight = torch.addmm(weight.float(), up.float(), down.float(), alpha=self.shares[adapter] * LORA_SCALE)
-        return weight, bias
-
     def dense(self, *linears: Any) -> Function:
-        weight, bias = (torch.cat(side).to(self.dtype) for side in zip(*map(self._merged, linears), strict=True))
-        return fast_linear(weight, bias, self.int8)
+        """W + sum over adapters of share * (alpha / r) * B A, built in one buffer, for all `linears` side by side."""
+        weights, biases = zip(*map(weight_and_bias, linears), strict=True)
+        merged = torch.cat(weights).float()
+        for linear, own in zip(linears, merged.split([*map(len, weights)]), strict=True):
+            if factors := list(factors_of(linear, self.shares)):
+                downs = torch.cat([down.float() * self.shares[adapter] * LORA_SCALE for adapter, down, _ in factors])
+                own.addmm_(torch.cat([up.float() for *_, up in factors], dim=1), downs)
+        return fast_linear(merged.to(self.dtype), torch.cat(biases).to(self.dtype), self.int8)
 
     def norm(self, norm: Any) -> Function:
         if not isinstance(norm, StyleLayerNorm):

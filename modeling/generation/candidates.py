@@ -14,6 +14,7 @@ from ...processing.text import batches_of
 from ..configuration_sshg import INSERTION
 from ..layers.adapters import SHARED, style_weights
 from ..layers.heads import limit_id
+from .angles import fact_of
 from .beam_search import BeamSearch, Sampling, logits_processors
 from .constraints import Constraints, SearchPlan
 from .decoding import ArticleBatch, Draft, View
@@ -73,7 +74,14 @@ class CandidateWriter:
         beams = beams if self.settings.get("do_sample") else options.asked.get("num_beams", beams)
         # A word that stage two chose would not pass through the caller's processors.
         first = SearchPlan(beams, SALIENCE_BONUS, blanks=int(not self.settings.get("logits_processor")))
-        yield first if hemmed_in else replace(first, choices=USUAL_CHOICES, margin=USUAL_MARGIN)
+        first = first if hemmed_in else replace(first, choices=USUAL_CHOICES, margin=USUAL_MARGIN)
+        wants_choice = (
+            self.is_styled or options.popularity or self.config.popularity_rank_weight or self.config.judge is None
+        )
+        is_usual = not (hemmed_in or options.template or self.settings.get("do_sample") or "num_beams" in options.asked)
+        if is_quick := bool(self.config.quick_beams) and is_usual and not wants_choice:
+            yield replace(first, beams=min(beams, self.config.quick_beams))
+        yield replace(first, after_quick=is_quick)
         if self.own_template is None and (hemmed_in or not self.is_styled):
             beams = max(WIDE_BEAMS, 5 * wanted)
             yield SearchPlan(beams, 0.0, keyword_bonus=10.0, blanks=0, tighter=1, may_squeeze=not self.is_styled)
@@ -145,7 +153,7 @@ class CandidateWriter:
                 figures = template.log_prob + log_prob, coverage, self.settings.get("length_penalty", 1.0)
                 yield Candidate(template.view, tokens, text, shown, *figures, self.style, template.phrase)
 
-    def _passes_rules(self, candidate: Candidate) -> bool:
+    def passes_rules(self, candidate: Candidate) -> bool:
         text, source, options = candidate.text, self.sources[candidate.article], self.options
         banned = [*self.settings.get("bad_words_ids", ()), *zip(self.settings.get("suppress_tokens", ()))]
         return (
@@ -156,7 +164,10 @@ class CandidateWriter:
             and not form.has_doubled_word(text, source.stated)
             and not unsupported_words(text, source.stated, source.common.lexicon)
             and suits_style(text, self.style)
-            and (self.own_template is not None or not (form.is_unfinished(text) or source.claims.overstated(text)))
+            and (
+                self.own_template is not None
+                or not (form.is_unfinished(text, source.common.lexicon) or source.claims.overstated(text))
+            )
         )
 
     def check(self, candidates: Iterable[Candidate], plan: SearchPlan) -> list[Candidate]:
@@ -168,7 +179,7 @@ class CandidateWriter:
             key = candidate.article, candidate.text
             if candidate.text == candidate.template and self.own_template is None:
                 log_probs.setdefault(key, candidate.log_prob)
-            if key not in unique and self._passes_rules(candidate):
+            if key not in unique and self.passes_rules(candidate):
                 unique[key] = candidate
 
         # A filled template is judged as the headline it became, so a poor fill loses to the other candidates.
@@ -178,12 +189,16 @@ class CandidateWriter:
         return [replace(each, log_prob=log_probs[key]) for key, each in unique.items()]
 
     def measure(self, candidates: list[Candidate], judge: JudgeSession | None) -> None:
-        """Add each one's `verdict`, and in a style that the judge does not know, its `contrast`."""
+        """Add each one's `verdict` and `fact`, and in a style that the judge does not know, its `contrast`."""
         pairs = [(self.sources[each.article].premise, each.text) for each in candidates]
         for each, verdict in zip(candidates, judge.verdicts(pairs) if judge else (), strict=False):
             each.verdict = verdict
+        for each in candidates if self.options.num_headlines > 1 else ():
+            each.fact = fact_of(each.text, self.sources[each.article].sentence_stems)
         if self.style not in BARS:
+            settings = self.config.settings_of(self.style)
+            has_form = settings.prefix or settings.case != "sentence"  # That alone sets it apart from plain.
             plain, limit = style_weights(self.config, 0), limit_id(self.options.max_chars)
             in_plain = self.batch.log_likelihoods(_drafts(candidates), plain, limit)
             for each, log_prob in zip(candidates, in_plain, strict=True):
-                each.contrast = each.log_prob - log_prob
+                each.contrast = max(each.log_prob - log_prob, 1e-6 if has_form else -math.inf)

@@ -38,6 +38,7 @@ class SearchPlan:
     tighter: int = 0  # how many limits below `max_chars` the length embedding aims
     may_squeeze: bool = False  # whether any word that fits may fill the `LAST_CHARACTERS`
     last_resort: bool = False
+    after_quick: bool = False  # It follows a quick search, whose headline stands only if the judge is sure of it.
 
     def shared_among(self, views: int, least: int) -> "SearchPlan":
         beams, phrases = (max(min(each, least), each // views) for each in (self.beams, self.phrases))
@@ -134,7 +135,7 @@ class Constraints:
         whole = (
             len(beam.text) > self.min_chars and self.lexicon.is_whole(beam.text) and not self._keyword_steps(beam)[1]
         )
-        return whole and not form.is_unfinished(beam.text.replace(SPACE, " "))
+        return whole and not form.is_unfinished(beam.text.replace(SPACE, " "), self.lexicon.words)
 
     def _repeats(self, tokens: tuple[int, ...]) -> bool:
         """`no_repeat_ngram_size`. The stock processor would also forbid a keyword such as "New York, New York"."""

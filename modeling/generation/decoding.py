@@ -13,7 +13,8 @@ from torch import Tensor
 
 from ...processing.claims import Claims
 from ...processing.lexicon import LexiconConstraint, to_bytes
-from ...processing.salience import Salience
+from ...processing.salience import Salience, stems_of
+from ...processing.sentences import split_sentences
 from ...processing.text import batches_of
 from ..engine.bart import Engine
 from ..engine.shortlist import CommonTokens, Shortlist
@@ -36,6 +37,7 @@ class Writer(Protocol):
     salience_head: Any
     copy_head: Any
 
+    def popularity(self, headlines: Sequence[str]) -> list[float]: ...
     def engine(self) -> Engine: ...
     def judge_session(self, premises: Iterable[str] = ()) -> JudgeSession | None: ...
 
@@ -62,6 +64,10 @@ class Source:
     @cached_property
     def claims(self) -> Claims:
         return Claims(self.premise)
+
+    @cached_property
+    def sentence_stems(self) -> list[set[str]]:
+        return [set(stems_of(sentence)) for sentence in split_sentences(self.text)]
 
     @cached_property
     def salience(self) -> Salience:
@@ -115,6 +121,13 @@ class ArticleBatch:
             inside[0] = inside[-1] = True  # The heads that have nothing to look for rest on these.
             self.encoded[view] = replace(whole, focus=FOCUS * whole.keys_values[0][0].new_tensor([inside]))
         return view
+
+    def in_place_of(self, headlines: Sequence[tuple[int, str]]) -> list[View]:
+        """Views in which the decoder reads a plain headline, and not its article, whose words it may still use."""
+        views = [View(*pair) for pair in headlines]
+        rows = [self.model.processor.article_ids(f"{view.sentence}.") for view in views]
+        self.encoded.update(zip(views, self.engine.encode(rows), strict=True))
+        return views
 
     def _log_probs(self, views: Iterable[View], states: Tensor, counts: list[int]) -> Iterator[Tensor]:
         """(rows, shortlist) for each run of `counts` rows of `states`, which reads that view."""

@@ -1,7 +1,7 @@
 """An article's whole way, from its text to its headlines."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +9,21 @@ import torch
 from tqdm.auto import tqdm
 
 from ...processing.casing import title_case
-from ..configuration import PLAIN
+from ...processing.form import words_of
+from ...processing.text import batches_of
+from ..configuration import PLAIN, StyleSettings
 from .angles import other_angles
-from .candidates import ROWS_PER_BATCH, SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter
+from .candidates import SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter
 from .constraints import SearchPlan
-from .decoding import ArticleBatch, View, Writer
+from .decoding import ArticleBatch, Writer
 from .judging import JudgeSession
-from .options import HeadlineOptions
+from .options import MAX_AVOIDED, HeadlineOptions
 from .reranking import Candidate, best_distinct
 from .taste import Taste, taste_of
+
+POPULARITY_WEIGHT = 2.0  # At `popularity=1`, clicks then sway the ranking about as much as likelihood does.
+
+TOKENS_HELD = 2500  # Articles' keys and values, at up to 170 kB a token, stay in memory until all are written.
 
 Result = list[dict[str, Any]] | ValueError  # an article's headlines as the pipeline gives them, or why it has none
 
@@ -38,16 +44,17 @@ def find_headlines(
     tastes: Sequence[Taste] = (),
     premises: Sequence[str] = (),
     sentences: Sequence[Sequence[str]] = (),
-    popularity: Callable[[list[str]], list[float]] | None = None,
 ) -> list[Found]:
     """PORL-HG names the `sentences` of each text to write from, and brings its own `judge`, `tastes` and `premises`."""
     wanted, everyone = options.num_headlines, range(len(texts))
     apart = 1 if options.template else 2  # A template may have only one blank to differ in.
     styles = [style if options.strength else PLAIN for style in options.styles]
 
+    appeal = model.config.popularity_rank_weight + POPULARITY_WEIGHT * options.popularity
+
     # 1. Encode each text once, for all styles. Several headlines need several angles, so other sentences get a turn.
     batch = ArticleBatch(model, texts, [*options.keywords, options.template or ""], premises)
-    extra = 0 if options.template or options.settings.get("do_sample") else wanted - 1
+    extra = 0 if options.template or options.settings.get("do_sample") else 2 * (wanted - 1)
     sentences = sentences or [
         ["", *other_angles(each.text, each.salience, extra, options.keywords)] for each in batch.sources
     ]
@@ -57,19 +64,29 @@ def find_headlines(
     judge = judge or model.judge_session(source.premise for source in batch.sources)
     tastes = tastes or taste_of(texts, judge, options.sober)
 
-    best: dict[tuple[str, int], list[Candidate]] = defaultdict(list)
-    for style in [*(style for style in styles if style != PLAIN), PLAIN]:
-        if style == PLAIN:  # Last, and only where it is asked for or must stand in.
-            articles = [a for a in everyone if any(len(best[each, a]) < wanted for each in styles)]
+    best: dict[tuple[str, int | None, int], list[Candidate]] = defaultdict(list)  # by style, length limit and article
+    settings = {style: model.config.settings_of(style) for style in styles}
+    limits = {style: options.for_style(own).max_chars for style, own in settings.items()}
+    for style, own, purpose in _steps(settings, options):
+        if purpose is None:  # Plain comes last, and only where it is asked for or must stand in.
+            articles = [a for a in everyone if any(len(best[each, limits[each], a]) < wanted for each in styles)]
         else:
-            articles = [a for a in everyone if tastes[a].allows(style)]
-        writer, pools = CandidateWriter(batch, options, style), defaultdict(list)
+            articles = [a for a in everyone if settings[purpose].serious or tastes[a].allows(purpose)]
+        articles, own_views = [a for a in articles if not best[style, own.max_chars, a]], views
+        if style != PLAIN and settings[style].restyles and not options.template:
+            own_views = [
+                batch.in_place_of([(a, each.text) for each in best[PLAIN, own.max_chars, a]]) for a in everyone
+            ]
+        writer, pools = CandidateWriter(batch, own, style), defaultdict(list)
         for attempt, plan in enumerate(writer.plans()):
-            assured = {a: [each for each in pools[a] if each.is_assured or plan.last_resort] for a in articles}
+            assured = {
+                a: [each for each in pools[a] if each.is_assured(plan.after_quick) or plan.last_resort]
+                for a in articles
+            }
             short = [a for a in articles if len(best_distinct(assured[a], wanted, apart)) < wanted]
 
             # 3. Search for templates.
-            templates = writer.search([view for a in short for view in views[a][: 1 if attempt else None]], plan)
+            templates = writer.search([view for a in short for view in own_views[a][: 1 if attempt else None]], plan)
 
             # 4. Fill their blanks.
             candidates = writer.fill(templates)
@@ -83,28 +100,39 @@ def find_headlines(
 
         # 6. Rank. Popularity has no say in a grave story.
         for article, pool in pools.items():
-            if popularity and not tastes[article].sober:
-                for each, bonus in zip(pool, popularity([each.text for each in pool]), strict=True):
-                    each.popularity = bonus
-            best[style, article] = best_distinct(pool, wanted, apart)
+            if appeal and not tastes[article].sober:
+                for each, probability in zip(pool, model.popularity([each.text for each in pool]), strict=True):
+                    each.popularity = appeal * probability
+            best[style, own.max_chars, article] = best_distinct(pool, wanted, apart)
 
     # 7. Fall back to plain where a style is short.
-    return [
-        Found(
-            {
-                asked: best_distinct(best[PLAIN, a], wanted, apart, already=best[style, a])
-                for asked, style in zip(options.styles, styles, strict=True)
-            },
-            tastes[a],
-        )
-        for a in everyone
-    ]
+    def topped_up(style: str, a: int) -> list[Candidate]:
+        return best_distinct(best[PLAIN, options.max_chars, a], wanted, apart, already=best[style, limits[style], a])
+
+    pairs = list(zip(options.styles, styles, strict=True))
+    return [Found({asked: topped_up(style, a) for asked, style in pairs}, tastes[a]) for a in everyone]
 
 
-def as_result(candidate: Candidate, style: str, story: str, taste: Taste, options: HeadlineOptions) -> dict[str, Any]:
+def _steps(
+    settings: dict[str, StyleSettings], options: HeadlineOptions
+) -> Iterator[tuple[str, HeadlineOptions, str | None]]:
+    """Each style to write, its options, and the style that it serves. One that restyles needs a plain draft first."""
+    for style, own in settings.items():
+        if own.restyles and not options.template:
+            yield PLAIN, options.for_style(own), style
+        if style != PLAIN:
+            yield style, options.for_style(own), style
+    yield PLAIN, options, None
+
+
+def as_result(
+    model: Writer, candidate: Candidate, style: str, story: str, taste: Taste, options: HeadlineOptions
+) -> dict[str, Any]:
     """The keys that every model's results have."""
+    case = options.case or model.config.settings_of(style if options.strength else PLAIN).case
+    text = title_case(candidate.text, story) if case == "title" else candidate.text
     return {
-        "headline": title_case(candidate.text, story) if options.case == "title" else candidate.text,
+        "headline": options.prefix_of(model.config.settings_of(candidate.style)) + text,
         "style": style,
         "score": candidate.score,
         "fallback": bool(options.strength) and candidate.style != style,
@@ -115,15 +143,31 @@ def as_result(candidate: Candidate, style: str, story: str, taste: Taste, option
 
 
 @torch.no_grad()
-def quick_headlines(model: Any, texts: Sequence[str]) -> list[str]:
-    """For training: one greedy plain headline for each text, unranked, or an empty text where that fails the checks."""
+def quick_headlines(
+    model: Any,
+    texts: Sequence[str],
+    sentences: Sequence[Sequence[str]] = (),
+    avoid: Collection[str] = (),
+    **options: Any,
+) -> list[str]:
+    """For training: one greedy plain headline for each text, or for each of its `sentences`, unranked.
+
+    It is empty where it fails the rules.
+    """
     headlines, plan = [], SearchPlan(1, SALIENCE_BONUS, blanks=0, choices=USUAL_CHOICES)
-    for start in tqdm(range(0, len(texts), ROWS_PER_BATCH // 2), desc="Drafting", unit="batch"):
-        rows = texts[start : start + ROWS_PER_BATCH // 2]
-        writer = CandidateWriter(ArticleBatch(model, rows), model.check_options(), PLAIN)
+    sentences, room = sentences or [[""]] * len(texts), model.processor.max_article_tokens
+    for run in tqdm(
+        batches_of([min(len(text) // 4, room) for text in texts], TOKENS_HELD), desc="Drafting", unit="batch"
+    ):
+        banned = sorted({word for text in texts[run] for word in words_of(text) if word in avoid})[:MAX_AVOIDED]
+        writer = CandidateWriter(
+            batch := ArticleBatch(model, texts[run]), model.check_options(avoid=banned, **options), PLAIN
+        )
+        views = [batch.focused(a, sentence) for a, own in enumerate(sentences[run]) for sentence in own]
         found = {
-            each.article: each.text
-            for each in writer.check(writer.fill(writer.search([*map(View, range(len(rows)))], plan)), plan)
+            each.view: each.text
+            for each in writer.fill(writer.search([*dict.fromkeys(views)], plan))
+            if writer.passes_rules(each)
         }
-        headlines += [found.get(number, "") for number in range(len(rows))]
+        headlines += [found.get(view, "") for view in views]
     return headlines

@@ -3,19 +3,20 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from ...processing.cleaning import normalise_characters
 from ...processing.lexicon import banned_pattern
 from ...processing.text import WORD, stem
-from ..configuration import PLAIN
+from ..configuration import PLAIN, StyleSettings
 
 MAX_HEADLINES = 20
-MAX_STRENGTH = 2.0
+MAX_STRENGTH, MAX_POPULARITY = 2.0, 10.0
 MAX_KEYWORDS, MAX_AVOIDED = 8, 1000
 LONGEST_HEADLINE = 150  # characters that `min_chars` or the keywords may demand
+MIN_CHARACTERS_AFTER_PREFIX = 20
 CASES = ("sentence", "title")
 MAX_BEAMS = MAX_NEW_TOKENS = 128
 # The arguments of transformers' `generate` that keep their meaning here.
@@ -70,6 +71,7 @@ class HeadlineOptions:
     case: str | None = None
     avoid: Sequence[str] = ()
     min_chars: int | None = None
+    popularity: float = 0.0
     asked: dict[str, Any] = field(default_factory=dict)  # the `GENERATE_ARGUMENTS` that the caller gave
     settings: dict[str, Any] = field(default_factory=dict)  # those, over the model's generation config
 
@@ -104,8 +106,9 @@ class HeadlineOptions:
         _check_count(self.settings.setdefault("num_beams", 1), "num_beams", MAX_BEAMS)
         _check_count(self.settings.setdefault("max_new_tokens", MAX_NEW_TOKENS), "max_new_tokens")
         self.settings["max_new_tokens"] = min(self.settings["max_new_tokens"], MAX_NEW_TOKENS)
-        if not isinstance(self.strength, int | float) or not 0 <= self.strength <= MAX_STRENGTH:
-            raise ValueError(f"strength must be a number from 0 to {MAX_STRENGTH:g}, not {self.strength!r}.")
+        for name, most in (("strength", MAX_STRENGTH), ("popularity", MAX_POPULARITY)):
+            if not isinstance(value := getattr(self, name), int | float) or not 0 <= value <= most:
+                raise ValueError(f"{name} must be a number from 0 to {most:g}, not {value!r}.")
         if self.sober != "auto" and not isinstance(self.sober, bool):
             raise ValueError(f"sober must be 'auto', True or False, not {self.sober!r}.")
         if self.template is not None:
@@ -133,6 +136,22 @@ class HeadlineOptions:
     @cached_property
     def banned(self) -> re.Pattern[str]:
         return banned_pattern(self.avoid)
+
+    def for_style(self, settings: StyleSettings) -> Self:
+        """The limits for what follows a style's prefix. Its own length holds where the caller sets no other."""
+        taken = len(self.prefix_of(settings))
+        own = None if self.min_chars or self.keywords or self.template else settings.max_chars
+        longest = own if self.max_chars is None else self.max_chars - taken
+        return replace(self, max_chars=longest, min_chars=self.min_chars and max(1, self.min_chars - taken))
+
+    def prefix_of(self, settings: StyleSettings) -> str:
+        """A style's prefix, unless the caller's own wording or limits leave no place for it."""
+        room = (self.max_chars or math.inf) - max(MIN_CHARACTERS_AFTER_PREFIX, len(" ".join(self.keywords)))
+        return (
+            ""
+            if self.template or len(settings.prefix) > room or self.banned.search(settings.prefix)
+            else settings.prefix
+        )
 
     def lacking(self, article: str) -> list[str]:
         """The keywords with a word that `article` has in no form."""

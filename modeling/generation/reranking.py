@@ -17,9 +17,11 @@ CONTRAST_WEIGHT = 0.1
 CONTRAST_CAP = 20.0  # Past a point, "unlike a plain headline" only means "unlike the story".
 REPEAT_COST = 0.3
 SAME_ANGLE_COST = 4.0  # for two headlines of which one has all the other's longer words
+SAME_FACT_COST = 1.0
 USUAL_LENGTH = 12
 MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
 ASSURED = 0.8  # Under this, it is worth searching again.
+SURE = 0.9, 0.6  # The faithfulness and fitness at which a quick search's headline stands.
 MIN_SOUNDNESS = 0.4
 # The least faithfulness and fitness. A styled headline has a plain one to give way to, so it needs more.
 BARS = {PLAIN: (MIN_FAITHFULNESS, 0.0), "clickbait": (0.85, 0.35), "humor": (0.85, 0.2), "romance": (0.8, 0.35)}
@@ -44,6 +46,7 @@ class Candidate:
     verdict: Verdict | None = None  # where the model has a judge
     contrast: float | None = None  # in a style that the judge does not know: how much likelier it is than in plain
     popularity: float = 0.0  # weighted
+    fact: int | None = None  # the sentence that it reports, where several headlines are wanted
 
     @property
     def article(self) -> int:
@@ -69,9 +72,9 @@ class Candidate:
             and self.fitness >= fitness * min(strength, 1.0) ** 2
         )
 
-    @property
-    def is_assured(self) -> bool:
-        return self.verdict is None or self.verdict.faithfulness >= ASSURED
+    def is_assured(self, after_quick: bool) -> bool:
+        faithfulness, fitness = SURE if after_quick else (ASSURED, 0.0)
+        return self.verdict is None or (self.verdict.faithfulness >= faithfulness and self.fitness >= fitness)
 
     @cached_property
     def repeats(self) -> int:
@@ -99,7 +102,8 @@ def best_distinct(
     def worth(pair: tuple[float, Candidate]) -> float:
         both_ways = (way for other in chosen for way in permutations([pair[1].text, other.text]))
         shared = max((stated_share(*way) for way in both_ways), default=0.0)
-        return pair[0] - SAME_ANGLE_COST * shared
+        repeats = sum(other.fact == pair[1].fact for other in chosen)
+        return pair[0] - SAME_ANGLE_COST * shared - SAME_FACT_COST * repeats
 
     while len(chosen) < count:
         left = [pair for pair in left if all(form.words_apart(pair[1].text, each.text) >= apart for each in chosen)]

@@ -1,4 +1,4 @@
-"""PORL-HG's way: rewrite the extractor's sentence, or its next choice if every rewrite is doubtful."""
+"""PORL-HG's way: rewrite the extractor's sentences, and then the article's opening if every rewrite is doubtful."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -13,39 +13,54 @@ from .reranking import Candidate, best_distinct
 from .taste import taste_of
 
 SENTENCES_TRIED = 2
+LEAD_SENTENCES = 3
+
+Attempt = tuple[str, list[str]]  # a text for the encoder, and the sentences of it to write from
 
 
 class Rewriter(Writer, Protocol):
     def sentence_probs(self, sentences: Sequence[list[int]]) -> list[float]: ...
-    def popularity(self, headlines: Sequence[str]) -> list[float]: ...
+
+
+def in_context(sentences: Sequence[str], chosen: Sequence[int], opening: str) -> Attempt:
+    """The article's `opening` if it has the `chosen` sentences, or else its lead followed by them."""
+    picked = [sentences[place] for place in chosen]
+    if all(text in opening for text in picked):
+        return opening, picked
+    return " ".join(sentences[place] for place in sorted({*range(len(sentences))[:LEAD_SENTENCES], *chosen})), picked
+
+
+def _attempts(model: Rewriter, story: str, opening: str, options: HeadlineOptions) -> list[Attempt]:
+    texts = model.processor.batch_decode(sentences := model.processor.sentence_ids(story))
+    order = sentence_order(texts, model.sentence_probs(sentences), options.keywords)
+    if model.config.reads_context:
+        first = [in_context(texts, order[: max(SENTENCES_TRIED, options.num_headlines)], opening)] if order else []
+    else:
+        first = [(texts[place], [""]) for place in order[:SENTENCES_TRIED] if texts[place] != opening]
+    return [*first, (opening, [""])]
 
 
 def rewrite_best_sentences(model: Rewriter, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
     processor, wanted = model.processor, options.num_headlines
     openings = processor.batch_decode([processor.article_ids(story) for story in stories])
     judge = model.judge_session(openings)
-    tastes, queues = taste_of(stories, judge, options.sober), []
-    for story, opening in zip(stories, openings, strict=True):
-        texts = processor.batch_decode(sentences := processor.sentence_ids(story))
-        order = sentence_order(texts, model.sentence_probs(sentences), options.keywords)
-        queues.append(list(dict.fromkeys([*(texts[place] for place in order[:SENTENCES_TRIED]), opening])))
-
-    def popularity(headlines: list[str]) -> list[float]:
-        return [model.config.popularity_rank_weight * model.popularity([text])[0] for text in headlines]
-
+    tastes = taste_of(stories, judge, options.sober)
+    queues = [_attempts(model, story, opening, options) for story, opening in zip(stories, openings, strict=True)]
     chosen: list[list[Candidate]] = [[] for _ in stories]
-    for attempt in range(SENTENCES_TRIED + 1):
-        if short := [a for a, queue in enumerate(queues) if len(chosen[a]) < wanted and attempt < len(queue)]:
-            texts, own_tastes = [queues[a][attempt] for a in short], [tastes[a] for a in short]
-            premises = [evidence_for(queues[a][attempt], stories[a], openings[a]) for a in short]
-            rewrites = find_headlines(model, texts, options, judge, own_tastes, premises, popularity=popularity)
-            for a, text, found in zip(short, texts, rewrites, strict=True):
-                for each in found.by_style[PLAIN]:
-                    each.view = View(a, text)
-                chosen[a] = best_distinct(found.by_style[PLAIN], wanted, 2, chosen[a])
+    while short := [a for a, queue in enumerate(queues) if len(chosen[a]) < wanted and queue]:
+        texts, sentences = zip(*(queues[a].pop(0) for a in short), strict=True)
+        premises = [
+            text if own[0] or text == openings[a] else evidence_for(text, stories[a], openings[a])
+            for a, text, own in zip(short, texts, sentences, strict=True)
+        ]
+        rewrites = find_headlines(model, texts, options, judge, [tastes[a] for a in short], premises, sentences)
+        for a, text, found in zip(short, texts, rewrites, strict=True):
+            for each in found.by_style[PLAIN]:
+                each.view = View(a, each.view.sentence or text)
+            chosen[a] = best_distinct(found.by_style[PLAIN], wanted, 2, chosen[a])
     return [
         [
-            as_result(each, PLAIN, story, taste, options)
+            as_result(model, each, PLAIN, story, taste, options)
             | {"sentence": each.view.sentence, "popularity": model.popularity([each.text])[0]}
             for each in own
         ]

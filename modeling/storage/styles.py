@@ -13,11 +13,11 @@ from torch.nn import functional as F
 from transformers.utils import ADAPTER_SAFE_WEIGHTS_NAME, cached_file
 
 from ...atomic import staged
-from ..configuration import HeadlineConfig
+from ..configuration import HeadlineConfig, StyleSettings
 from ..layers.adapters import LORA_SCALE, SHARED, STYLED_NORMS, owner, style_adapter
 from .weights import read_weights, write_weights
 
-STYLE_FORMAT_VERSION = 1
+STYLE_FORMAT_VERSION = 2
 SETTINGS_FILE, WEIGHTS_FILE = "style.json", "style.safetensors"
 FAST_BASE = "10e5aae8b09e91061895038c34e626f8df90266a17073c835e4d56d73352bef4"  # Also the default of 0.2.
 _REQUIRED = {"name", "base_digest", "has_adapter", "strength", "words", "provenance"}
@@ -92,6 +92,7 @@ def write_style(
         "has_adapter": name in config.adapter_styles,
         "uses_phrases": name in config.phrase_styles,
         "strength": strength,
+        "settings": config.style_settings.get(name, {}),  # From format 2.
         "words": words,
         "provenance": [entry for entry in config.provenance if entry.get("style") == name],
     }
@@ -124,6 +125,8 @@ def read_style(source: str, delta: StateDict, config: HeadlineConfig, **hub: Any
         settings = json.loads(Path(files[0]).read_bytes())
         if not (newer := settings["format_version"] > STYLE_FORMAT_VERSION) and _REQUIRED - settings.keys():
             raise KeyError
+        if not newer:
+            StyleSettings(**settings.get("settings", {}))
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{SETTINGS_FILE} in {source} is damaged.") from error
     if newer:

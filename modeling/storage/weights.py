@@ -1,7 +1,10 @@
 """The weights of a checkpoint as one file, and those of an older format brought up to the current one."""
 
+import json
 from collections.abc import Container
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -9,8 +12,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from ..configuration import FORMAT_VERSION, SHIPPED
+from ..configuration import FORMAT_VERSION, SHIPPED, SHIPPED_FOLDER
 from ..layers.heads import LIMITS
+from ..layers.popularity import PopularityPredictor
 
 _SCALES = ".scales"
 
@@ -23,6 +27,17 @@ def write_weights(weights: dict[str, Tensor], path: Path, eight_bits: Container[
             scales = weight.float().abs().amax(int(weight.shape[1] > len(weight)), keepdim=True).clamp(min=1e-12) / 127
             stored |= {name: (weight / scales).round().to(torch.int8), name + _SCALES: scales}
     save_file(stored, path, metadata={"format": "pt"})
+
+
+@cache
+def shipped_predictor(width: int, device: torch.device) -> PopularityPredictor | None:
+    """The one for the embeddings of bart-base, or of bart-large."""
+    if not (file := SHIPPED_FOLDER / "predictors" / f"{width}.safetensors").exists():
+        return None
+    with torch.inference_mode(False):
+        predictor = PopularityPredictor(width, SimpleNamespace(**json.loads(file.with_suffix(".json").read_bytes())))
+        predictor.load_state_dict(read_weights(str(file)))
+        return predictor.requires_grad_(False).to(device).eval()
 
 
 def read_weights(path: str) -> dict[str, Tensor]:
