@@ -10,5 +10,4 @@ arguments: {per_device_train_batch_size: 32, num_train_epochs: 2, save_steps: 20
 stages:
   - {name: predictor, train: stories.csv, arguments: {learning_rate: 1.0e-3}}
   - {name: extractor, train: stories.csv, arguments: {learning_rate: 1.0e-3}}
-  - {name: abstractor, train: stories.csv, arguments: {learning_rate: 3.0e-4, num_train_epochs: 1}}
-  - {name: a2c, train: stories.csv, rewards: {rouge_l: 1.0, popularity: 1.0}, arguments: {learning_rate: 3.0e-4}}
+  - {name: a2c, train: stories.csv, rewards: {rouge_1: 1.5, verdict: 1.0, popularity: 1.0}, arguments: {learning_rate: 3.0e-4}}

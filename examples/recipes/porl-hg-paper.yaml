@@ -1,6 +1,6 @@
-# The recipe behind the shipped PORL-HG checkpoint. See docs/porl-hg.md.
+# PORL-HG as its paper has it: one sentence alone, copying, the topic loss, and ROUGE-L plus comments as the reward. See docs/porl-hg.md.
 #   python examples/reproduce/prepare_porlhg_data.py DATA runs/data
-#   hf-headlines train examples/recipes/porl-hg.yaml --data runs/data --output runs/porl-hg
+#   hf-headlines train examples/recipes/porl-hg-paper.yaml --data runs/data --output runs/porl-hg-paper
 architecture: porl-hg
 start_from: s-shg-fast
 
@@ -36,5 +36,5 @@ stages:
 
 card:
   data: >-
-    The shipped S-SHG's data, 7,600 whole news articles, New York Times comment counts of 2020 and the Upworthy
+    The shipped S-SHG's data, 4,500 whole news articles, New York Times comment counts of 2020 and the Upworthy
     Research Archive. Some sources allow only non-commercial use; the package's model card names them.

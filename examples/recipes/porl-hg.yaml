@@ -9,7 +9,7 @@ model:
   reads_context: true
   copies: false
   topic_loss_weight: 0.0
-  popularity_rank_weight: 2.0
+  popularity_rank_weight: 1.5
   ngram_buckets: 131072
 
 arguments:  # transformers.TrainingArguments

@@ -35,7 +35,10 @@ from .style_data import Example, read_articles, read_examples
 from .style_traits import marked_words, respellings, style_words, usually_spelt, without, without_stock_phrases
 
 BATCH, LEARNING_RATE, STEPS, MAX_EPOCHS = 32, 1.5e-3, 80, 6
-REWARD_STORIES, REWARD_LEARNING_RATE, REWARD_STEPS = 12, 5e-4, 24
+REWARD_STORIES, REWARD_LEARNING_RATE, REWARD_STEPS = 12, 1.5e-4, 24
+DRIFT_COST = 0.1  # The classifier also likes style words in a jumble, so the grammar that pairs taught must be held.
+ENOUGH_STYLE = 0.8  # The classifier's probability past which more earns nothing.
+CHANGED_SHARE = 0.7
 MAX_LINES, MAX_PRACTICE_ARTICLES, TRIAL_ARTICLES, SAMPLES = 2000, 500, 32, 5
 EVERYDAY_TOKENS = 12_000  # A tokenizer's ids go roughly by frequency.
 TOOK, TOOK_FAINTLY = 0.6, 0.3  # shares of the trial headlines that are in the style
@@ -79,7 +82,9 @@ class _Lesson:
             learner.train_only([self.name])
             if args.bf16:
                 learner.halve_backbone()
-            trainer = SSHGTrainer(learner, args, [{**row, "style": self.name} for row in rows], rewards=rewards)
+            trainer = SSHGTrainer(
+                learner, args, [{**row, "style": self.name} for row in rows], rewards=rewards, drift_cost=DRIFT_COST
+            )
             trainer.remove_callback(PrinterCallback)
             trainer.train(resume_from_checkpoint=last_whole_checkpoint(self.work.path / step))
             own = {key: weight.detach().half() for key, weight in learner.named_parameters() if weight.requires_grad}
@@ -113,15 +118,17 @@ class _Lesson:
                 [capitalise(without(marked | rare, source[:-1])), source[:-1] if lost else paraphrase]
             ):
                 pairs += [{"article": f"{text}.", "headline": line}] * (stated_share(source, text) >= 0.4)
-        return pairs
+        # The search finds the likeliest headline, and that is a copy of the source if many pairs are nearly copies.
+        pairs.sort(key=lambda pair: -len({*words_of(pair["headline"])} - {*words_of(pair["article"])}))
+        return pairs[: math.ceil(CHANGED_SHARE * len(pairs))]
 
     def reward(self, lines: list[str], plain: list[str], articles: list[str], drafts: list[str]) -> None:
         """Practise on real stories, for a classifier of the examples, for the judge, and for keeping plain's news."""
-        classifier = ngram_classifier(lines, plain + drafts, token_pattern=r"\w+|[^\w\s]")
+        classifier = ngram_classifier(lines, plain + drafts, token_pattern=r"\w+|[?!]")
         settings = self.model.config.settings_of(self.name)
 
         def sounds_like_the_examples(headlines: list[str]) -> list[float]:
-            return classifier.predict_proba(headlines)[:, 1].tolist()
+            return classifier.predict_proba(headlines)[:, 1].clip(max=ENOUGH_STYLE).tolist()
 
         rows: list[Any] = [
             {

@@ -73,7 +73,8 @@ class CandidateWriter:
         beams = max(self.settings["num_beams"] * (1 + self.is_styled), 3 * wanted)
         beams = beams if self.settings.get("do_sample") else options.asked.get("num_beams", beams)
         # A word that stage two chose would not pass through the caller's processors.
-        first = SearchPlan(beams, SALIENCE_BONUS, blanks=int(not self.settings.get("logits_processor")))
+        bonus = SALIENCE_BONUS * (self.style in BARS)  # It would pull a taught style back to the article's words.
+        first = SearchPlan(beams, bonus, blanks=int(not self.settings.get("logits_processor")))
         first = first if hemmed_in else replace(first, choices=USUAL_CHOICES, margin=USUAL_MARGIN)
         wants_choice = (
             self.is_styled or options.popularity or self.config.popularity_rank_weight or self.config.judge is None
@@ -115,8 +116,8 @@ class CandidateWriter:
             return [Template(view, self.own_template, 0.0) for view in views]
         end, counts = self.processor.tokenizer.eos_token_id, Counter(view.article for view in views)
         processors = logits_processors(self.settings, end, self.batch.common.bias.device)
-        # An article's views share the plan's beams.
-        plans = [plan.shared_among(counts[view.article], ANGLE_BEAMS) for view in views]
+        is_wide = self.options.num_headlines > 1  # Then an article's views share the plan's beams.
+        plans = [plan.shared_among(counts[view.article], ANGLE_BEAMS) if is_wide else plan for view in views]
         templates = []
         for run in batches_of([own.beams * (own.phrases or 1) for own in plans], ROWS_PER_BATCH):
             pairs = zip(views[run], plans[run], strict=True)

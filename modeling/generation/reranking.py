@@ -14,10 +14,11 @@ from .judging import Verdict
 
 FAITHFULNESS_WEIGHT, FITNESS_WEIGHT = 3.0, 0.6
 CONTRAST_WEIGHT = 0.1
-CONTRAST_CAP = 20.0  # Past a point, "unlike a plain headline" only means "unlike the story".
+CONTRAST_CAP = 12.0  # Past a point, "unlike a plain headline" only means "unlike the story".
 REPEAT_COST = 0.3
-SAME_ANGLE_COST = 4.0  # for two headlines of which one has all the other's longer words
+SAME_ANGLE_COST = 3.0  # for two headlines of which one has all the other's longer words
 SAME_FACT_COST = 1.0
+UNSURE, UNSURE_COST = 0.88, 1.2  # A second angle is worth less than being sure of the truth.
 USUAL_LENGTH = 12
 MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
 ASSURED = 0.8  # Under this, it is worth searching again.
@@ -103,7 +104,8 @@ def best_distinct(
         both_ways = (way for other in chosen for way in permutations([pair[1].text, other.text]))
         shared = max((stated_share(*way) for way in both_ways), default=0.0)
         repeats = sum(other.fact == pair[1].fact for other in chosen)
-        return pair[0] - SAME_ANGLE_COST * shared - SAME_FACT_COST * repeats
+        unsure = bool(chosen) and (pair[1].faithfulness or 1) < UNSURE
+        return pair[0] - SAME_ANGLE_COST * shared - SAME_FACT_COST * repeats - UNSURE_COST * unsure
 
     while len(chosen) < count:
         left = [pair for pair in left if all(form.words_apart(pair[1].text, each.text) >= apart for each in chosen)]

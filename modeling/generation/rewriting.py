@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ...processing.passages import evidence_for
+from ...processing.salience import stems_of
+from ...processing.sentences import split_sentences
 from ..configuration import PLAIN
-from .angles import sentence_order
+from .angles import fact_of, sentence_order
 from .decoding import View, Writer
 from .generator import Result, as_result, find_headlines
 from .options import HeadlineOptions
@@ -33,11 +35,18 @@ def in_context(sentences: Sequence[str], chosen: Sequence[int], opening: str) ->
 def _attempts(model: Rewriter, story: str, opening: str, options: HeadlineOptions) -> list[Attempt]:
     texts = model.processor.batch_decode(sentences := model.processor.sentence_ids(story))
     order = sentence_order(texts, model.sentence_probs(sentences), options.keywords)
-    if model.config.reads_context:
-        first = [in_context(texts, order[: max(SENTENCES_TRIED, options.num_headlines)], opening)] if order else []
-    else:
-        first = [(texts[place], [""]) for place in order[:SENTENCES_TRIED] if texts[place] != opening]
-    return [*first, (opening, [""])]
+    if not model.config.reads_context:
+        alone = [texts[place] for place in order[:SENTENCES_TRIED]]
+        return [(text, [""]) for text in dict.fromkeys([*alone, opening])]
+    # The opening as a whole competes too, so a side detail wins only where it makes the better headline.
+    text, picked = in_context(texts, order[: options.num_headlines], opening)
+    return [(text, [*picked, ""]), *[(opening, [""])] * (text != opening)]
+
+
+def _origin(candidate: Candidate, text: str) -> str:
+    """The sentence that was chosen, or else the one of `text` that the headline reports."""
+    sentences = split_sentences(text)
+    return candidate.view.sentence or sentences[fact_of(candidate.text, [set(stems_of(each)) for each in sentences])]
 
 
 def rewrite_best_sentences(model: Rewriter, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
@@ -56,7 +65,7 @@ def rewrite_best_sentences(model: Rewriter, stories: Sequence[str], options: Hea
         rewrites = find_headlines(model, texts, options, judge, [tastes[a] for a in short], premises, sentences)
         for a, text, found in zip(short, texts, rewrites, strict=True):
             for each in found.by_style[PLAIN]:
-                each.view = View(a, each.view.sentence or text)
+                each.view = View(a, _origin(each, text))
             chosen[a] = best_distinct(found.by_style[PLAIN], wanted, 2, chosen[a])
     return [
         [

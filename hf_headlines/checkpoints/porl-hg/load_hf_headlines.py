@@ -1,0 +1,1 @@
+from hf_headlines import HeadlinePipeline, PORLHGConfig, PORLHGForConditionalGeneration  # noqa: F401

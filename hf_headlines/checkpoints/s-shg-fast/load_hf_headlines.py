@@ -1,0 +1,1 @@
+from hf_headlines import HeadlinePipeline, SSHGConfig, SSHGForConditionalGeneration  # noqa: F401
