@@ -45,7 +45,7 @@ setup(
         "safetensors",
         "scikit-learn>=1.5",
         "scipy",
-        "sentencex>=1.0",
+        "sentencex>=1.0.32",
         "stanza>=1.15",
         "tokenizers",
         "torch>=2.6",

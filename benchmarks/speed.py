@@ -1,13 +1,15 @@
-"""Our default path beside stock `generate` and CTranslate2 int8, in one run, on the same articles and output lengths.
+"""Our default path beside CTranslate2 int8 and stock `generate`, in one run, on the same articles and output lengths.
 
-pip install ".[figures]" && python benchmarks/speed.py runs/data/cnn_nyt.test.jsonl
+pip install ".[figures]" && python benchmarks/speed.py runs/data/cnn_nyt.test.jsonl runs/data/whole.test.jsonl
+
+For a processor without VNNI, set ONEDNN_MAX_CPU_ISA=AVX2 and add --against-stock.
 """
 
 import argparse
 from collections.abc import Callable, Sequence
-from itertools import islice
+from functools import partial
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
@@ -17,95 +19,104 @@ from transformers import BartForConditionalGeneration
 
 from hf_headlines.data.rows import read_rows
 from hf_headlines.pipeline import load_pipeline
+from hf_headlines.processing.safety import tragic_word
+from hf_headlines.processing.text import WORD
 
-BATCH, BEAMS = 32, 4
+BEAMS = 4
 
-Writer = Callable[[Sequence[str]], Any]
-
-
-def seconds(write: Writer, batches: Sequence[Sequence[str]]) -> list[float]:
-    """For each batch but the first, which warms up."""
-    times = []
-    for batch in batches:
-        start = perf_counter()
-        write(batch)
-        times.append(perf_counter() - start)
-    return times[1:]
+System = Callable[[Sequence[str]], Any]
 
 
-def is_light(pipe: Any, article: str) -> bool:
-    (results,) = pipe.try_each([article])
-    return not isinstance(results, ValueError) and not results[0]["sober"]
+class Peers:
+    """They get only as much of an article as our writer reads, and write as many tokens as it does."""
 
+    def __init__(self, pipe: Any) -> None:
+        self.processor, self.config, self.length = pipe.processor, pipe.model.config, 0
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=Path, help="JSON Lines with an article column")
-    parser.add_argument("--articles", type=int, default=64)
-    parser.add_argument("--model", default="s-shg")
-    parser.add_argument("--singles", type=int, default=12, help="articles that are timed one at a time")
-    parser.add_argument("--no-batches", action="store_true", help="time only single articles, and no CTranslate2")
-    args = parser.parse_args()
-    pipe = load_pipeline(args.model)
-    processor, config = pipe.model.processor, pipe.model.config
-    # A sober story would skip its style's work.
-    rows = (text for text in read_rows(args.rows, columns=("article",))["article"] if is_light(pipe, text))
-    articles = list(islice(rows, args.singles + 1 if args.no_batches else args.articles + 2))
-    # Stock generate pads, so it is given its best case: batches of similar length.
-    ordered = sorted(articles[2:], key=len)
-    batches = [articles[:2], *(ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))]
-    singles = [[article] for article in articles[: args.singles + 1]]
+    def stock(self) -> System:
+        bart = BartForConditionalGeneration.from_pretrained(
+            self.config.backbone, revision=self.config.backbone_revision
+        )
 
-    lengths: dict[str, int] = {}
-
-    def ours(style: str | list[str]) -> Writer:
         def write(batch: Sequence[str]) -> None:
-            for article, results in zip(batch, pipe(list(batch), style=style, batch_size=BATCH), strict=True):
-                if style == "plain":
-                    lengths[article] = len(processor.token_ids([" " + results[0]["headline"]])[0]) + 2  # <s> and </s>
+            inputs = self.processor.pad([self.processor.article_ids(text) for text in batch])
+            bart.generate(
+                **inputs, num_beams=BEAMS, min_length=0, min_new_tokens=self.length, max_new_tokens=self.length
+            )
 
         return write
 
-    def length_of(batch: Sequence[str]) -> int:
-        return round(fmean(lengths[article] for article in batch))
-
-    bart = BartForConditionalGeneration.from_pretrained(config.backbone, revision=config.backbone_revision)
-
-    def opening_ids(article: str) -> list[int]:
-        """The others get only as much of an article as our writer reads."""
-        return processor.article_ids(processor.decode(processor(article)["input_ids"][0]))
-
-    def stock(batch: Sequence[str]) -> None:
-        size = length_of(batch)
-        inputs = processor.pad([opening_ids(text) for text in batch])
-        bart.generate(**inputs, num_beams=BEAMS, min_length=0, min_new_tokens=size, max_new_tokens=size)
-
-    def converted() -> Writer:
+    def ctranslate2(self) -> dict[str, System]:
         import ctranslate2
 
         with TemporaryDirectory() as folder:
-            ctranslate2.converters.TransformersConverter(config.backbone).convert(
+            ctranslate2.converters.TransformersConverter(self.config.backbone).convert(
                 folder, quantization="int8", force=True
             )
             translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
 
-        def write(batch: Sequence[str]) -> None:
-            tokens, size = [[processor.vocabulary[i] for i in opening_ids(text)] for text in batch], length_of(batch)
-            translator.translate_batch(tokens, beam_size=BEAMS, min_decoding_length=size, max_decoding_length=size)
+        def write(beams: int, batch: Sequence[str]) -> None:
+            tokens = [[self.processor.vocabulary[i] for i in self.processor.article_ids(text)] for text in batch]
+            translator.translate_batch(
+                tokens, beam_size=beams, min_decoding_length=self.length, max_decoding_length=self.length
+            )
 
-        return write
+        return {"CTranslate2, 4 beams": partial(write, BEAMS), "CTranslate2, greedy": partial(write, 1)}
 
-    systems = {style: ours(style) for style in pipe.styles} | {"all four styles": ours(pipe.styles)}
-    systems |= {"stock generate": stock} | ({} if args.no_batches else {"CTranslate2 int8": converted()})
-    waits = {name: median(seconds(write, singles)) for name, write in systems.items()}
-    print("| System | One article, ms | Against stock |\n|---|---|---|")
-    for name, wait in waits.items():
-        print(f"| {name} | {1000 * wait:.0f} | {wait / waits['stock generate']:.2f} |")
-    if not args.no_batches:
-        rates = {name: len(ordered) / sum(seconds(write, batches)) for name, write in systems.items()}
-        print("\n| System | Articles a second | Against stock |\n|---|---|---|")
-        for name, rate in rates.items():
-            print(f"| {name} | {rate:.1f} | {rate / rates['stock generate']:.1f}x |")
+
+def ours(pipe: Any) -> tuple[dict[str, System], dict[str, System]]:
+    """What is timed both in batches and alone, and what only alone."""
+
+    def with_keyword(batch: Sequence[str]) -> None:
+        pipe.try_each(batch, keywords=max(WORD.findall(batch[0])[:12], key=len))
+
+    return {style: partial(pipe.try_each, style=style) for style in pipe.styles}, {
+        "all styles": partial(pipe.try_each, style=pipe.styles),
+        "max_chars=40": partial(pipe.try_each, max_chars=40),
+        "a keyword": with_keyword,
+        "five headlines": partial(pipe.try_each, num_headlines=5),
+        "score": lambda batch: pipe.score(" ".join(batch[0].split()[:10]), batch[0]),
+    }
+
+
+def milliseconds(write: System, batches: Sequence[Sequence[str]]) -> float:
+    """For one article."""
+    start = perf_counter()
+    for batch in batches:
+        write(batch)
+    return 1000 * (perf_counter() - start) / sum(map(len, batches))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("tables", type=Path, nargs="+", help="each with an article column")
+    parser.add_argument("--model", default="s-shg")
+    parser.add_argument("--words", type=int, default=1500, help="of each table that go into the batch")
+    parser.add_argument("--singles", type=int, default=4, help="articles that are timed one at a time")
+    parser.add_argument("--against-stock", action="store_true", help="time only plain and stock generate")
+    args = parser.parse_args()
+    pipe = load_pipeline(args.model)
+    peers, (batched, alone) = Peers(pipe), ours(pipe)
+    if args.against_stock:
+        batched, alone = {"plain": batched["plain"], "stock generate": peers.stock()}, {}
+    else:
+        batched |= peers.ctranslate2()
+    for table in args.tables:
+        # A grave story would skip its style's work.
+        texts = [text for text in read_rows(table, columns=("article",))["article"] if not tragic_word(text)]
+        size = max(6, round(args.words / fmean(len(text.split()) for text in texts)))
+        warming, batch = texts[:1], sorted(texts[1 : 1 + size], key=len)
+        plain = [own[0]["headline"] for own in pipe.try_each(batch[: args.singles]) if isinstance(own, list)]
+        peers.length = round(fmean(map(len, pipe.processor.token_ids(plain)))) + 2  # <s> and </s>
+        print(f"\n| {table.name}, ms an article | Alone | In a batch of {len(batch)} |\n|---|---|---|")
+        for name, write in {**batched, **alone}.items():
+            if name in batched:
+                write(warming)
+            single = milliseconds(write, [[text] for text in texts[1 : 1 + args.singles]])
+            print(
+                f"| {name} | {single:.0f} | {f'{milliseconds(write, [batch]):.0f}' if name in batched else ''} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

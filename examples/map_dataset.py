@@ -3,15 +3,19 @@
 python examples/map_dataset.py articles.jsonl [MODEL]
 """
 
-import sys
+import argparse
 
 from datasets import load_dataset
 from datasets.fingerprint import generate_random_fingerprint
 from transformers import pipeline
 
-import hf_headlines
+import hf_headlines  # noqa: F401
 
-pipe = pipeline("stylistic-headline", model=sys.argv[2] if sys.argv[2:] else hf_headlines.checkpoint_path())
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("articles")
+parser.add_argument("model", nargs="?", default="s-shg")
+cli = parser.parse_args()
+pipe = pipeline("stylistic-headline", model=cli.model)
 
 
 def add_headlines(batch: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -22,7 +26,7 @@ def add_headlines(batch: dict[str, list[str]]) -> dict[str, list[str]]:
     }
 
 
-rows = load_dataset("json", data_files=sys.argv[1], split="train")
+rows = load_dataset("json", data_files=cli.articles, split="train")
 # With no fingerprint given, datasets would hash the whole model to make one.
 rows = rows.map(add_headlines, batched=True, batch_size=32, new_fingerprint=generate_random_fingerprint())
 print(*rows["headline"][:10], sep="\n")

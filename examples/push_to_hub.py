@@ -3,12 +3,16 @@
 python examples/push_to_hub.py runs/pirate your-name/pirate-headlines
 """
 
-import sys
+import argparse
 
 from transformers import pipeline
 
 import hf_headlines  # noqa: F401
 
-folder, repo_id = sys.argv[1:]
-print(pipeline("stylistic-headline", model=folder).push_to_hub(repo_id))
-print(pipeline("stylistic-headline", model=repo_id).styles)
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder")
+parser.add_argument("repo_id")
+cli = parser.parse_args()
+
+print(pipeline("stylistic-headline", model=cli.folder).push_to_hub(cli.repo_id))
+print(pipeline("stylistic-headline", model=cli.repo_id).styles)

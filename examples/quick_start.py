@@ -3,13 +3,17 @@
 python examples/quick_start.py [MODEL]
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 from transformers import pipeline
 
-import hf_headlines
+import hf_headlines  # noqa: F401
 
-pipe = pipeline("stylistic-headline", model=sys.argv[1] if sys.argv[1:] else hf_headlines.checkpoint_path())
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("model", nargs="?", default="s-shg")
+cli = parser.parse_args()
+
+pipe = pipeline("stylistic-headline", model=cli.model)
 for result in pipe(Path(__file__).with_name("story.txt").read_text(encoding="utf-8"), style=pipe.styles):
     print(f"{result['style']:10}{result['headline']}")

@@ -198,6 +198,6 @@ def test_a_newsrooms_table_trains_every_phase_and_leaves_no_text_behind(porlhg, 
 
 def test_with_context_the_abstractor_reads_the_lead_and_reports_the_chosen_sentence(porlhg):
     porlhg.config.reads_context = True
-    (results,) = porlhg.write([f"{BANK} {ZOO}"], keywords=["penguins"])
-    assert results[0]["sentence"] == ZOO and "penguins" in results[0]["headline"]
+    ((first,), (second,)) = porlhg.write([f"{ZOO} Yes.", BANK])
+    assert (first["sentence"], second["sentence"]) == (ZOO, BANK) and "penguins" in first["headline"]
     assert in_context(["a.", "b.", "c.", "d.", "e."], [4, 1], "a. b. c.") == ("a. b. c. e.", ["e.", "b."])

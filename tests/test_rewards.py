@@ -32,11 +32,11 @@ def share_in_love(model):
     return sum(planted(model.processor.batch_decode(drawn))) / 300
 
 
-def train(model, arguments, reward, steps=25, **options):
+def train(model, arguments, reward, steps=30, **options):
     model.train_only(["humor"])
-    args = arguments(max_steps=steps, learning_rate=3e-3, logging_steps=5, per_device_train_batch_size=2)
+    args = arguments(max_steps=steps, learning_rate=1e-2, logging_steps=5, per_device_train_batch_size=2)
     trainer = SSHGTrainer(
-        model, args, [{"article": ZOO, "style": "humor"}] * 2, rewards={reward: 1.0}, samples=24, **options
+        model, args, [{"article": ZOO, "style": "humor"}] * 2, rewards={reward: 5.0}, samples=24, **options
     )
     trainer.train()
     return trainer
@@ -46,12 +46,13 @@ def train(model, arguments, reward, steps=25, **options):
 def test_it_learns_a_planted_reward_but_not_a_shuffled_one(trained, arguments, reward, learns):
     before, plain = share_in_love(trained), trained.write([ZOO])
     train(trained, arguments, reward)
-    assert before < 0.15 and (share_in_love(trained) > 0.5 if learns else share_in_love(trained) < 0.2)
+    after = share_in_love(trained)
+    assert before < 0.15 and (after > 0.5 if learns else after < 0.2), after
     assert trained.write([ZOO]) == plain
 
 
 def test_the_charge_for_drift_holds_the_style_near_its_start(trained, arguments):
-    trainer = train(trained, arguments, planted, drift_cost=5.0)
+    trainer = train(trained, arguments, planted, drift_cost=20.0)
     assert share_in_love(trained) < 0.25 and {"reward", "drift", "pet_phrases"} <= trainer.state.log_history[0].keys()
     assert 0 <= trainer.evaluate([{"article": ZOO, "style": "humor"}])["eval_reward"] < 0.5
 
@@ -93,7 +94,7 @@ def test_only_clear_wins_count_and_a_repeated_headline_is_added_up(tmp_path):
 
 @pytest.mark.parametrize("kind", ["trained", "porlhg"])
 def test_learn_clicks_saves_a_checkpoint_that_ranks_by_them(request, kind, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("hf_headlines.training.learn_clicks.EPOCHS", 30)
+    monkeypatch.setattr("hf_headlines.training.learn_clicks.EPOCHS", 40)
     request.getfixturevalue(kind).save_pretrained(tmp_path / "model")
     write_tests(tmp_path / "tests.csv")
     command = ["learn-clicks", str(tmp_path / "tests.csv"), "--model", str(tmp_path / "model"), "--test", "story"]

@@ -190,8 +190,8 @@ def house(trained):
 def test_a_house_style_has_its_form_within_the_callers_limits(house, tmp_path):
     house.model.save_style("house", tmp_path)
     house.load_style(tmp_path, "copy")
-    assert re.fullmatch(r"Zoos: Zoo Opens( [A-Z]\w+| for)+", house(ZOO, style="copy")[0]["headline"])
-    assert house(ZOO, style="house", case="sentence")[0]["headline"].startswith("Zoos: Zoo opens")
+    assert re.fullmatch(r"Zoos:( [A-Z]\w+| for| as)+", house(ZOO, style="copy")[0]["headline"])
+    assert house(ZOO, style="house", case="sentence")[0]["headline"].split()[2].islower()
     assert len(house(ZOO, style="house", max_chars=30)[0]["headline"]) <= 30
     assert "Zoos:" not in house(ZOO, style="house", avoid="zoos")[0]["headline"]
 

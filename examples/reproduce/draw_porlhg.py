@@ -1,6 +1,6 @@
-"""Draw the pictures of docs/porl-hg.md. Run porlhg_ablations.py first.
+"""Draw the pictures of docs/results.md. Run porlhg_ablations.py first.
 
-python examples/reproduce/draw_porlhg.py runs/porl-hg docs/images
+python examples/reproduce/draw_porlhg.py runs/porl-hg-paper docs/images
 """
 
 import argparse
@@ -15,7 +15,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.configuration_porlhg import SIGNALS
+from hf_headlines.modeling.configuration import SIGNALS
 from hf_headlines.modeling.layers.popularity import word_vectors
 
 # Model-written, about no real events.
@@ -50,7 +50,7 @@ def cnn_responses(model: Any) -> Figure:
         tokens, maps = torch.tensor(model.processor.token_ids([" " + headline])), []
         hook = model.predictor.cnn.register_forward_hook(lambda _, __, output, maps=maps: maps.append(output))
         vectors = word_vectors(model.get_input_embeddings(), tokens).requires_grad_()
-        logit = model.predictor(vectors, torch.ones_like(tokens).bool())[0, SIGNALS.index("comments")]
+        logit = model.predictor(vectors, torch.ones_like(tokens).bool())[0, 0, SIGNALS.index("comments")]
         hook.remove()
         pull = (torch.autograd.grad(logit, maps)[0] * maps[0])[0].view(-1, len(config.cnn_widths), config.cnn_filters)
         image = axes.imshow(pull.sum(2).T.detach(), cmap="RdBu_r", vmin=-0.6, vmax=0.6, aspect="auto")
@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)
-    model, curves = load_model("porl-hg"), json.loads((args.run / "ablations/curves.json").read_text())
+    model, curves = load_model(args.run / "final"), json.loads((args.run / "ablations/curves.json").read_text())
     for name, figure in (
         ("reward", reward_curves(curves)),
         ("cnn", cnn_responses(model)),

@@ -1,6 +1,6 @@
-"""Train the models of the PORL-HG paper's ablations, each as `porl-hg.yaml` trains the full one but for one change.
+"""Train the models of the PORL-HG paper's ablations, each as `porl-hg-paper.yaml` does but for one change.
 
-python examples/reproduce/porlhg_ablations.py runs/data runs/porl-hg
+python examples/reproduce/porlhg_ablations.py runs/data runs/porl-hg-paper
 """
 
 import argparse
@@ -18,7 +18,7 @@ from hf_headlines.loading import load_model
 from hf_headlines.rewards import PAPERS_REWARD, rouge_l
 from hf_headlines.training import porlhg_data
 
-RECIPE = yaml.safe_load((Path(__file__).parents[1] / "recipes/porl-hg.yaml").read_text())
+RECIPE = yaml.safe_load((Path(__file__).parents[1] / "recipes/porl-hg-paper.yaml").read_text())
 STAGES = {stage["name"]: stage for stage in RECIPE["stages"]}
 # None of them has the popularity reward, the popularity loss or ranking by popularity.
 EXTRACTORS = {

@@ -34,6 +34,13 @@ def main() -> None:
         rows = comments + clicks
         Random(0).shuffle(rows)
         write(f"popularity.{split}", rows, "headline", "signal", "popular", "loser")
+    # For learn-clicks. The source keeps each clear winner and not its counts, so any counts that are as clear will do.
+    for split in ("exploratory", "holdout"):
+        sides = [
+            (row, side, n) for row in upworthy if row["split"] == split for side, n in (("headline", 60), ("loser", 20))
+        ]
+        tests = [{"test": row["id"], "headline": row[side], "impressions": 2000, "clicks": n} for row, side, n in sides]
+        write(f"upworthy.{split}", tests, "test", "headline", "impressions", "clicks")
     write("popularity.judge", [row for row in nyt if row["split"] == "judge"], "headline", "popular")
 
     for split in ("dev", "test"):

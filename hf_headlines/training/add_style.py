@@ -14,6 +14,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
+import torch
 from transformers import PrinterCallback, TrainingArguments, set_seed
 from transformers.utils import is_torch_bf16_gpu_available
 
@@ -80,6 +81,9 @@ class _Lesson:
             )
             learner = model.with_config(stylistic_weight=1.0)  # A copy, whose word lists and precision may change.
             learner.train_only([self.name])
+            for name, weight in model.named_parameters():
+                if name in learner.frozen and weight.dtype == torch.float32:  # One backbone in memory serves both.
+                    learner.get_parameter(name).data = weight.data
             if args.bf16:
                 learner.halve_backbone()
             trainer = SSHGTrainer(

@@ -26,7 +26,8 @@ COLUMNS = ("test", "headline", "impressions", "clicks")
 MIN_PAIRS = 50
 CLEAR_Z = 1.645  # One headline clearly beat another if their click rates are this many standard errors apart.
 HELD_OUT_SHARE = 0.2
-EPOCHS, BATCH, LEARNING_RATE = 3, 64, 1.5e-3
+EPOCHS, BATCH = 3, 64
+LEARNING_RATE, TUNING_RATE = 1.5e-3, 5e-4  # from nothing, and from a trained predictor
 
 Pair = tuple[str, str]  # the winner and the loser
 
@@ -115,7 +116,11 @@ def learn_clicks(
     if start:
         learner.predictor.load_state_dict(start.state_dict())
     with TemporaryDirectory() as folder:
-        settings |= {"num_train_epochs": EPOCHS, "per_device_train_batch_size": BATCH, "learning_rate": LEARNING_RATE}
+        settings |= {
+            "num_train_epochs": EPOCHS,
+            "per_device_train_batch_size": BATCH,
+            "learning_rate": TUNING_RATE if start else LEARNING_RATE,
+        }
         args = TrainingArguments(
             folder, weight_decay=0.1, save_strategy="no", logging_strategy="no", disable_tqdm=False, **settings
         )

@@ -38,15 +38,18 @@ def house_form(headlines: Sequence[str]) -> dict[str, Any]:
 
 
 def without_stock_phrases(headlines: Sequence[str]) -> list[str]:
-    """Drop the tags that open or close many lines, as ", arr" does. A model would only learn to glue them on."""
+    """Drop the tags that open or close many lines, as ", arr" does. A model would only learn to glue them on.
+
+    One that nearly every line has is the house's form, and stays.
+    """
 
     def tags(text: str) -> list[str]:
         return [found[0] for pattern in _TAGS if (found := pattern.search(text))]
 
     uses = Counter(tag for text in headlines for tag in tags(text))
-    trimmed = []
+    least, trimmed = max(3, STOCK_SHARE * len(headlines)), []
     for text in headlines:
-        for tag in (tag for tag in tags(text) if uses[tag] >= max(3, STOCK_SHARE * len(headlines))):
+        for tag in (tag for tag in tags(text) if least <= uses[tag] < HOUSE_SHARE * len(headlines)):
             text = text.removesuffix(tag) if tag[0] == "," else capitalise(text.removeprefix(tag))
         trimmed.append(text)
     return trimmed
