@@ -45,7 +45,8 @@ def load_model(name: str | os.PathLike[str], config: Any = None, **options: Any)
         raise ValueError(f"{name} {cause}, so it is no checkpoint.") from error
     if not isinstance(config, HeadlineConfig):
         raise ValueError(f"{name} is a {config.model_type} model, not a headline checkpoint.")
-    return transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)].from_pretrained(name, config, **options)
+    model_class: Any = transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)]
+    return model_class.from_pretrained(name, config, **options)
 
 
 def available_device(name: str | torch.device | None = None) -> torch.device:

@@ -7,7 +7,8 @@ import torch
 from .modeling.generation.decoding import ArticleBatch, View
 from .modeling.generation.reranking import is_doubtful
 from .modeling.layers.adapters import style_weights
-from .modeling.modeling_base import GENERATION_LOCK, HeadlinePreTrainedModel
+from .modeling.modeling_base import HeadlinePreTrainedModel
+from .modeling.modeling_generate import GENERATION_LOCK
 from .processing.claims import Claims
 from .processing.cleaning import clean_article, normalise_characters, sentence_case
 from .processing.grounding import unsupported_words

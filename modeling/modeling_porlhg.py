@@ -22,7 +22,8 @@ from .layers.extractor import TOKENS_READ, Extractor
 from .layers.heads import CopyHead
 from .layers.losses import means_over_processes
 from .layers.popularity import word_vectors
-from .modeling_base import HeadlineOutput, HeadlinePreTrainedModel
+from .modeling_base import HeadlinePreTrainedModel
+from .modeling_forward import HeadlineOutput
 
 MAX_SENTENCES = 40
 _WRITING = ("backbone", "length_embedding", "salience_head")

@@ -21,7 +21,9 @@ from .layers.adapters import SHARED, add_adapters, style_adapter, style_weights
 from .layers.bart import Decoder, EncoderOutputs, Line
 from .layers.heads import BlankEmbedding, BlankHead
 from .layers.losses import means_over_processes
-from .modeling_base import GENERATION_LOCK, HeadlineOutput, HeadlinePreTrainedModel, Target
+from .modeling_base import HeadlinePreTrainedModel
+from .modeling_forward import HeadlineOutput, Target
+from .modeling_generate import GENERATION_LOCK
 from .storage import styles as style_files
 
 LOSS_TERMS = ("stylistic_pairs", "stylistic_denoising", "insertion_pairs", "insertion_denoising")

@@ -42,7 +42,7 @@ def _stays_small(before: str, word: str, after: str, article: str) -> bool:
     """Whether a short word is only an article, a preposition or a conjunction here."""
     if word == "to":
         as_verb = rf"\b(?:will|would|could|must|should|plans to) {re.escape(after)}\b(?!-)"
-        is_verb = after in VERBS or re.fullmatch(r"\w{3,}(?:ize|ify)", after) or re.search(as_verb, article)
+        is_verb: object = after in VERBS or re.fullmatch(r"\w{3,}(?:ize|ify)", after) or re.search(as_verb, article)
         return not is_verb or before in _BEFORE_PREPOSITION
     if word in ("up", "out", "off"):  # In a headline these are nearly always adverbs: "shares up", "calls off".
         is_verb = any(re.sub(f"{end}$", "", before) in VERBS for end in ("", "s", "es", "d", "ed", "ing"))

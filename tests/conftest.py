@@ -117,6 +117,11 @@ def shipped():
     return pipeline("stylistic-headline")
 
 
+@pytest.fixture(scope="session")
+def popular():
+    return pipeline("stylistic-headline", model="porl-hg")
+
+
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     """The stand-in Hub, with this process's client and any child's pointed at it."""

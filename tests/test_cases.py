@@ -11,8 +11,9 @@ CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").re
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
-def test_the_default_model_gets_it_right(shipped, case):
-    (results,) = shipped.try_each([case["article"]], **case["options"])
+def test_the_shipped_model_gets_it_right(request, case):
+    pipe = request.getfixturevalue("popular" if case.get("model") == "porl-hg" else "shipped")
+    (results,) = pipe.try_each([case["article"]], **case["options"])
     if isinstance(results, ValueError):
         assert case.get("may_refuse") or case.get("refused"), results
         return

@@ -142,7 +142,19 @@ def test_romance_alone_gives_way_for_a_child_or_two_people(judged, topic, sober)
 def test_a_taught_style_must_be_true_and_unlike_plain_but_may_be_dialect():
     def candidate(style, faithfulness, contrast):
         verdict = Verdict(faithfulness, 0.1, {"plain": 0.1})
-        return Candidate(View(0), [40], "Zoo be opening", "", -1.0, 0.0, 0.5, style, verdict=verdict, contrast=contrast)
+        return Candidate(
+            View(0),
+            [40],
+            "Zoo be opening",
+            "",
+            -1.0,
+            0.0,
+            0.5,
+            style,
+            verdict=verdict,
+            contrast=contrast,
+            may_be_dialect=style != "plain",
+        )
 
     cases = ("pirate", 0.9, 15.0), ("pirate", 0.5, 15.0), ("pirate", 0.9, -1.0), ("plain", 0.9, None)
     assert [candidate(*case).is_publishable() for case in cases] == [True, False, False, False]

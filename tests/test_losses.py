@@ -7,7 +7,7 @@ from stories import ROWS
 
 from hf_headlines.modeling.layers.adapters import owner, style_weights
 from hf_headlines.modeling.layers.bart import Line
-from hf_headlines.modeling.modeling_base import Target
+from hf_headlines.modeling.modeling_forward import Target
 from hf_headlines.modeling.modeling_sshg import LOSS_TERMS
 from hf_headlines.training.sshg_data import SSHGCollator, prepare_dataset
 

@@ -15,7 +15,7 @@ from hf_headlines.modeling.engine.kernels import fast_linear
 from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 from hf_headlines.modeling.layers.adapters import style_weights
 from hf_headlines.modeling.layers.bart import Line
-from hf_headlines.modeling.modeling_base import Target
+from hf_headlines.modeling.modeling_forward import Target
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
 

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from stories import BUSINESS, SCIENCE, STORY, TRAGEDY
-from transformers import AutoTokenizer, pipeline
+from transformers import AutoConfig, AutoTokenizer
 
 from hf_headlines import checkpoint_path
 from hf_headlines.modeling.generation.phrasebook import Phrasebook
 from hf_headlines.modeling.generation.reranking import is_doubtful
+from hf_headlines.modeling.storage.card import model_card
 from hf_headlines.modeling.storage.styles import FAST_BASE, base_digest
 from hf_headlines.pipeline import load_pipeline
 from hf_headlines.processing.form import words_apart
@@ -127,11 +129,6 @@ def test_scoring_an_editors_headline(shipped):
     assert shipped.score("You won't believe what this city just did")["style"] == "clickbait"
 
 
-@pytest.fixture(scope="module")
-def popular():
-    return pipeline("stylistic-headline", model="porl-hg")
-
-
 @pytest.mark.parametrize(
     "article",
     [BUSINESS, " ".join([STORY] * 1000), "Floods. Rain. Wind. Sun. Snow. Markets. Rally.", "Wow. Yes. " + SCIENCE],
@@ -181,6 +178,18 @@ def test_the_fast_model_is_guarded_and_takes_the_styles_of_its_base(shipped, tmp
     fast.model.save_style("humor", tmp_path)
     with pytest.raises(ValueError, match="the model s-shg-fast"):
         shipped.load_style(tmp_path, name="other")
+
+
+def test_porlhg_names_the_defaults_weights_and_does_not_copy_them(shipped, popular):
+    assert not [name for name in load_file(Path(checkpoint_path("porl-hg"), "model.safetensors")) if "backbone" in name]
+    ours, theirs = popular.model.delta_state_dict(), shipped.model.delta_state_dict()
+    assert len(shared := ours.keys() & theirs.keys()) > 500 and all(ours[name].equal(theirs[name]) for name in shared)
+
+
+@pytest.mark.parametrize("name", ["s-shg", "porl-hg"])
+def test_a_shipped_card_opens_with_the_one_template(name):
+    card = (Path(__file__).parents[1] / "model_cards" / f"{name}.md").read_text(encoding="utf-8")
+    assert card.startswith(str(model_card(AutoConfig.from_pretrained(checkpoint_path(name)), name)).strip())
 
 
 def test_shipped_weights_leave_the_wheel_under_90_mb():

@@ -49,11 +49,12 @@ stages:
     stylistic_weight: 1.0
     arguments: {learning_rate: 3.0e-4, per_device_train_batch_size: 16}
 
-  - name: rewards  # On a GPU, leave out max_steps.
+  - name: rewards  # The shipped weights stop before this stage: see docs/results.md.
     train: rewards.jsonl
     train_only: [clickbait, romance]
     rewards: {verdict: 2.0, rouge_1: 0.5}
     samples: 6
+    keep: 0.35  # All of the change pleases the judge more than it does readers.
     arguments: {learning_rate: 2.0e-4, per_device_train_batch_size: 8, max_steps: 120, logging_steps: 10, save_steps: 20}
 
 salience: salience.jsonl

@@ -83,6 +83,6 @@ def generate_request(vocabulary: int) -> type[BaseModel]:
         article=(str, Field(description="A lead or a whole article.")),
         **own,
         truncation=(bool | None, Field(None, description=about.get("truncation"))),
-        generate_kwargs=(nested | None, Field(None, description=about.get("generate_kwargs"))),
+        generate_kwargs=(nested | None, Field(None, description=about.get("generate_kwargs"))),  # type: ignore[arg-type]
         **passed,
     )

@@ -105,7 +105,7 @@ def _arrow_types(table: Table) -> list[Any]:
         for seen, cell in zip(kinds, row.cells, strict=True):
             if cell is not None and cell is not ABSENT:
                 seen.add(_kind(cell))
-    holders = [
+    holders: list[tuple[set[Any], Any]] = [
         ({bool}, pa.bool_()),
         ({int, "long"}, pa.int64()),
         ({int, float}, pa.float64()),

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from datasets import Dataset
@@ -18,7 +18,7 @@ from .sampler import SimilarLengthSampler
 
 logger = logging.getLogger(__name__)
 
-EvalDataset = Dataset | dict[str, Dataset] | None
+EvalDataset: TypeAlias = Dataset | dict[str, Dataset] | None
 
 
 def as_dataset(rows: Any) -> Dataset:
@@ -120,7 +120,8 @@ class HeadlineTrainer(Trainer):
 
     def _generated(self, texts: list[dict[str, str]]) -> list[list[int]]:
         """Each row's headline in its own style. One with no article, or no headline that passes, gets an empty one."""
-        args, headlines = vars(self.args), {}
+        args = vars(self.args)
+        headlines: dict[int, str] = {}
         limits = {"max_length": args.get("generation_max_length"), "num_beams": args.get("generation_num_beams")}
         options = {"generation_config": args.get("generation_config"), **limits, **self._generate_kwargs}
         for style in {row.get("style", PLAIN) for row in texts}:
@@ -242,7 +243,7 @@ class HeadlineTrainer(Trainer):
         """Make the repository before training, so that a bad token fails at once. Trainer's own would be public."""
         self.push_in_progress = None
         if self.is_world_process_zero():
-            self.hub_model_id = create_repo(**self._hub_options())
+            self.hub_model_id: Any = create_repo(**self._hub_options())
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
         try:

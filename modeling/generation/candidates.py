@@ -202,4 +202,5 @@ class CandidateWriter:
             plain, limit = style_weights(self.config, 0), limit_id(self.options.max_chars)
             in_plain = self.batch.log_likelihoods(_drafts(candidates), plain, limit)
             for each, log_prob in zip(candidates, in_plain, strict=True):
+                each.may_be_dialect = not settings.serious
                 each.contrast = max(each.log_prob - log_prob, 1e-6 if has_form else -math.inf)

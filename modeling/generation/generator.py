@@ -77,7 +77,8 @@ def find_headlines(
             own_views = [
                 batch.in_place_of([(a, each.text) for each in best[PLAIN, own.max_chars, a]]) for a in everyone
             ]
-        writer, pools = CandidateWriter(batch, own, style), defaultdict(list)
+        writer = CandidateWriter(batch, own, style)
+        pools: dict[int, list[Candidate]] = defaultdict(list)
         for attempt, plan in enumerate(writer.plans()):
             assured = {
                 a: [each for each in pools[a] if each.is_assured(plan.after_quick) or plan.last_resort]

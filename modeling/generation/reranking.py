@@ -46,6 +46,7 @@ class Candidate:
     phrase: str = ""  # that it was written around
     verdict: Verdict | None = None  # where the model has a judge
     contrast: float | None = None  # in a style that the judge does not know: how much likelier it is than in plain
+    may_be_dialect: bool = False  # which the judge would take for broken English
     popularity: float = 0.0  # weighted
     fact: int | None = None  # the sentence that it reports, where several headlines are wanted
 
@@ -69,7 +70,7 @@ class Candidate:
         faithfulness, fitness = BARS.get(self.style, TAUGHT_BARS)
         return self.verdict is None or (
             self.verdict.faithfulness >= faithfulness
-            and (self.verdict.soundness >= MIN_SOUNDNESS or self.style not in BARS)
+            and (self.verdict.soundness >= MIN_SOUNDNESS or self.may_be_dialect)
             and self.fitness >= fitness * min(strength, 1.0) ** 2
         )
 

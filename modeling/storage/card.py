@@ -44,6 +44,8 @@ def model_card(config: Any, repo_id: str, style: str | None = None) -> ModelCard
         summary = f"Writes news headlines in these styles: {', '.join(config.styles)}."
         loading = f'pipe = pipeline("stylistic-headline", model={repo_id!r})'
     entries = [entry for entry in config.provenance if not style or entry.get("style") == style]
+    figures = f"## Figures\nEach holds for the weights at that point of training.\n{_listed(entries, 'figures')}\n\n"
+    figures *= any("figures" in entry for entry in entries)
     return ModelCard(f"""---
 {data.to_yaml()}
 ---
@@ -62,11 +64,7 @@ print(pipe({_EXAMPLE!r}, style={style or config.styles[-1]!r})[0]["headline"])
 ## Data
 {_listed(entries, "data")}
 
-## Figures
-Each line holds for the weights at that point of training.
-{_listed(entries, "figures")}
-
-## Limits
+{figures}## Limits
 {_LIMITS}
 """)
 
@@ -80,5 +78,5 @@ def updated_card(existing: ModelCard | None, generated: ModelCard, tags: list[st
     card = existing or generated
     if existing is None or _signed(existing.text.rpartition(_SIGNATURE)[0]).strip() == existing.text.strip():
         card.text = _signed(generated.text)
-    card.data.tags = list(dict.fromkeys([*(card.data.tags or ()), *tags]))
+    card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or ()), *tags]))
     return card

@@ -99,7 +99,9 @@ def write_style(
     with staged(folder) as staging:
         (staging / SETTINGS_FILE).write_text(json.dumps(settings, indent=2), encoding="utf-8")
         write_weights({key: weight.half() for key, weight in as_adapter(own, "style").items()}, staging / WEIGHTS_FILE)
-        _write_peft_adapter(own, weights_of(delta, style_adapter(0)), norms, strength, config.name_or_path, staging)
+        _write_peft_adapter(
+            own, weights_of(delta, style_adapter(0)), norms, strength, config.name_or_path or "", staging
+        )
 
 
 def _fits(weights: StateDict, delta: StateDict, config: HeadlineConfig, has_adapter: bool) -> bool:
