@@ -70,8 +70,6 @@ class HeadlineConfig(DeltaConfig):
         style_strengths: For a taught style, the share of its trained change that `strength=1` stands for.
         seals_prompt: Whether the insertion decoder keeps its prompt from seeing the template. bart-large needs it: its
             other tokens rely on the prompt's states, and its insertion loss otherwise stays at 5.
-        quick_beams: Above 0, a plain headline is first sought with this few beams, and with more only if the judge is
-            not sure of it. That suits weights whose first choice is mostly right.
         style_settings: For a taught style, the arguments of its `StyleSettings`.
         has_predictor: Whether the model has a popularity predictor of its own. Otherwise it uses a shipped one.
         signal: The popularity that is reported, trained for and ranked by: `"comments"` or `"clicks"`.
@@ -94,7 +92,6 @@ class HeadlineConfig(DeltaConfig):
     coverage_weight: float = 10.0
     style_strengths: dict[str, float] = field(default_factory=dict)
     seals_prompt: bool = False
-    quick_beams: int = 0
     style_settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     has_predictor: bool = False
     signal: str = "clicks"

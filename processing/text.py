@@ -18,6 +18,7 @@ WORD = re.compile(
     )""",
     re.VERBOSE,
 )
+WORD_WITH_ELISION = re.compile(r"[A-Za-z]+(?:'(?!\w))?")  # sailin'
 _SENTENCE_START = re.compile(r"""(?:^|[.?!:]["')]*\s|\n|\s["'(]|^["'(])\s*$""")
 
 

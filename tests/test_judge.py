@@ -1,6 +1,7 @@
 """The judge, and what a writer does with its verdicts."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -139,23 +140,12 @@ def test_romance_alone_gives_way_for_a_child_or_two_people(judged, topic, sober)
     assert [(each["fallback"], each["sober"]) for each in results] == [(False, False), (True, False)]
 
 
-def test_a_taught_style_must_be_true_and_unlike_plain_but_may_be_dialect():
-    def candidate(style, faithfulness, contrast):
-        verdict = Verdict(faithfulness, 0.1, {"plain": 0.1})
-        return Candidate(
-            View(0),
-            [40],
-            "Zoo be opening",
-            "",
-            -1.0,
-            0.0,
-            0.5,
-            style,
-            verdict=verdict,
-            contrast=contrast,
-            may_be_dialect=style != "plain",
-        )
+def test_a_taught_style_must_be_true_sound_and_unlike_plain():
+    def candidate(faithfulness, soundness, contrast):
+        verdict = Verdict(faithfulness, soundness, {"plain": 0.1})
+        return Candidate(View(0), [40], "Zoo be open", "", -1.0, 0.0, 0.5, "pirate", verdict=verdict, contrast=contrast)
 
-    cases = ("pirate", 0.9, 15.0), ("pirate", 0.5, 15.0), ("pirate", 0.9, -1.0), ("plain", 0.9, None)
+    cases = (0.9, 0.6, 10.0), (0.5, 0.5, 10.0), (0.9, 0.2, 10.0), (0.9, 0.6, -1.0)
     assert [candidate(*case).is_publishable() for case in cases] == [True, False, False, False]
-    assert candidate("pirate", 0.9, 15.0).score > candidate("pirate", 0.9, 2.0).score
+    assert replace(candidate(0.9, 0.2, 10.0), has_dialect=True).is_publishable()
+    assert candidate(0.9, 0.6, 10.0).score > candidate(0.9, 0.6, 2.0).score

@@ -9,7 +9,6 @@ model:
   phrase_styles: [humor]
   judge: shipped
   coverage_weight: 3.0
-  quick_beams: 2
   shared_rank: 16
   query_rank: 8
   adapter_rank: 12

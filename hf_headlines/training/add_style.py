@@ -62,6 +62,7 @@ class _Lesson:
 
     def train(self, step: str, rows: Sequence[Example], rewards: Mapping[Any, float] | None = None) -> None:
         done, model = self.work.path / f"{step}.safetensors", self.model
+        model.parts.clear()
         gc.collect()  # Earlier copies of the model sit in reference cycles, at a gigabyte each.
         if not done.exists():
             print(f"Learning from {len(rows)} {step}", file=sys.stderr)
@@ -148,15 +149,15 @@ class _Lesson:
             self.train("rewards", rows, rewards | ({faithfulness: 1.0} if self.model.config.judge else {}))
 
     def trial(self, lines: list[str], plain: list[str], articles: list[str]) -> dict[str, Any]:
-        """By a classifier of letters, which gave no reward. The style's form is hidden from it."""
+        """By a classifier of letters, which gave no reward. A headline counts only if the plain one does not."""
         print(f"Trying the style on {len(articles)} other articles", file=sys.stderr)
         written = self.model.eval().write(articles, style=["plain", self.name], sober=False)
         pairs = [(own[0]["headline"], own[1]) for own in written if isinstance(own, list)]
         prefix = self.model.config.settings_of(self.name).prefix
-        styled = [after["headline"].removeprefix(prefix) for _, after in pairs if not after["fallback"]]
+        styled = [(before, after["headline"].removeprefix(prefix)) for before, after in pairs if not after["fallback"]]
         judge = ngram_classifier(lines, plain, analyzer="char_wb", ngram_range=(1, 4))
         return {
-            "in_style": sum(judge.predict(styled).tolist() if styled else []) / len(articles),
+            "in_style": sum(judge.predict(pair).tolist() == [False, True] for pair in styled) / len(articles),
             "fell_back": 1 - len(styled) / len(articles),
             "kept": fmean([stated_share(before, after["headline"]) for before, after in pairs] or [0]),
             "samples": [(before, after["headline"]) for before, after in pairs[:SAMPLES]],
@@ -253,7 +254,7 @@ def add_style(
         lesson.train("pairs", pairs)
         plain = [] if paired else [pair["article"][:-1] for pair in pairs]
         lesson.reward(lines, plain, practice, drafts)
-        trial = work.kept("trial", lambda: lesson.trial(lines, drafts, trial_articles))
+        trial = work.kept("trial", lambda: lesson.trial(lines, plain + drafts, trial_articles))
 
         report, kind = _report(trial, form, tried), "pairs of article and headline" if paired else "sentences"
         grown.config.provenance.append(

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..processing.form import words_of
 from ..processing.grounding import is_title_case
-from ..processing.text import WORD, capitalise, ordinary_words, starts_sentence
+from ..processing.text import WORD, WORD_WITH_ELISION, capitalise, ordinary_words, starts_sentence
 
 HOUSE_SHARE = 0.8  # of the examples that must have a trait before it is the style's
 USUAL_CHARACTERS = 66  # A limit above this would change nothing.
@@ -19,7 +19,6 @@ MIN_RESPELT = 10  # different words that must show a spelling before all words l
 _MARKED_RATIO = 4.0
 _TAGS = re.compile(r"^(?:[\w']+ ){0,2}[\w']+[,!] (?=\S+ \S+ )"), re.compile(r",(?: [a-z']+){1,3}!?$")
 _PREFIX = re.compile(r"(?:[^\s:|]+ ){0,2}[^\s:|]+(?::| [|–—-]) |\[[^\]]{1,30}\] ")
-_WITH_ELISION = re.compile(r"[A-Za-z]+(?:'(?!\w))?")
 
 
 def house_form(headlines: Sequence[str]) -> dict[str, Any]:
@@ -65,7 +64,7 @@ def style_words(headlines: Sequence[str]) -> set[str]:
             (cries if is_cry else others)[word[0]] += 1
     words = ordinary_words(headlines) | {word.lower() for word in cries if cries[word] >= max(3, 5 * others[word])}
     unquoted = " ".join(text for text in headlines if not re.search(r"(?:^| )'\w{3}", text)).lower()
-    return words | {word for word in _WITH_ELISION.findall(unquoted) if word[-1] == "'" and word[:-1] in words}
+    return words | {word for word in WORD_WITH_ELISION.findall(unquoted) if word[-1] == "'" and word[:-1] in words}
 
 
 def respellings(own_words: Collection[str], lexicon: Collection[str]) -> dict[str, str]:
@@ -87,7 +86,7 @@ def respellings(own_words: Collection[str], lexicon: Collection[str]) -> dict[st
 
 
 def usually_spelt(headline: str, spellings: Mapping[str, str]) -> str:
-    return _WITH_ELISION.sub(lambda word: spellings.get(word[0], word[0]), headline)
+    return WORD_WITH_ELISION.sub(lambda word: spellings.get(word[0], word[0]), headline)
 
 
 def marked_words(headlines: Sequence[str], news: Sequence[str], own_words: Collection[str]) -> set[str]:

@@ -85,6 +85,9 @@ class PartCache:
     def __getstate__(self) -> dict[str, Any]:
         return vars(PartCache())  # oneDNN's packed weights cannot be copied.
 
+    def clear(self) -> None:
+        self.parts.clear()
+
     def refresh(self, model: nn.Module, int8: bool) -> None:
         _count_fused_steps()
         self.versions = defaultdict(list)

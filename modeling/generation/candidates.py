@@ -10,7 +10,7 @@ from typing import Any
 from ...processing import form
 from ...processing.grounding import unsupported_words
 from ...processing.safety import suits_style
-from ...processing.text import batches_of
+from ...processing.text import WORD_WITH_ELISION, batches_of
 from ..configuration_sshg import INSERTION
 from ..layers.adapters import SHARED, style_weights
 from ..layers.heads import limit_id
@@ -75,14 +75,7 @@ class CandidateWriter:
         # A word that stage two chose would not pass through the caller's processors.
         bonus = SALIENCE_BONUS * (self.style in BARS)  # It would pull a taught style back to the article's words.
         first = SearchPlan(beams, bonus, blanks=int(not self.settings.get("logits_processor")))
-        first = first if hemmed_in else replace(first, choices=USUAL_CHOICES, margin=USUAL_MARGIN)
-        wants_choice = (
-            self.is_styled or options.popularity or self.config.popularity_rank_weight or self.config.judge is None
-        )
-        is_usual = not (hemmed_in or options.template or self.settings.get("do_sample") or "num_beams" in options.asked)
-        if is_quick := bool(self.config.quick_beams) and is_usual and not wants_choice:
-            yield replace(first, beams=min(beams, self.config.quick_beams))
-        yield replace(first, after_quick=is_quick)
+        yield first if hemmed_in else replace(first, choices=USUAL_CHOICES, margin=USUAL_MARGIN)
         if self.own_template is None and (hemmed_in or not self.is_styled):
             beams = max(WIDE_BEAMS, 5 * wanted)
             yield SearchPlan(beams, 0.0, keyword_bonus=10.0, blanks=0, tighter=1, may_squeeze=not self.is_styled)
@@ -198,9 +191,10 @@ class CandidateWriter:
             each.fact = fact_of(each.text, self.sources[each.article].sentence_stems)
         if self.style not in BARS:
             settings = self.config.settings_of(self.style)
+            dialect = set(self.processor.style_words.get(self.style, ())) - self.processor.lexicon
             has_form = settings.prefix or settings.case != "sentence"  # That alone sets it apart from plain.
             plain, limit = style_weights(self.config, 0), limit_id(self.options.max_chars)
             in_plain = self.batch.log_likelihoods(_drafts(candidates), plain, limit)
             for each, log_prob in zip(candidates, in_plain, strict=True):
-                each.may_be_dialect = not settings.serious
+                each.has_dialect = not dialect.isdisjoint(WORD_WITH_ELISION.findall(each.text.lower()))
                 each.contrast = max(each.log_prob - log_prob, 1e-6 if has_form else -math.inf)

@@ -38,7 +38,6 @@ class SearchPlan:
     tighter: int = 0  # how many limits below `max_chars` the length embedding aims
     may_squeeze: bool = False  # whether any word that fits may fill the `LAST_CHARACTERS`
     last_resort: bool = False
-    after_quick: bool = False  # It follows a quick search, whose headline stands only if the judge is sure of it.
 
     def shared_among(self, views: int, least: int) -> "SearchPlan":
         beams, phrases = (max(min(each, least), each // views) for each in (self.beams, self.phrases))

@@ -80,10 +80,7 @@ def find_headlines(
         writer = CandidateWriter(batch, own, style)
         pools: dict[int, list[Candidate]] = defaultdict(list)
         for attempt, plan in enumerate(writer.plans()):
-            assured = {
-                a: [each for each in pools[a] if each.is_assured(plan.after_quick) or plan.last_resort]
-                for a in articles
-            }
+            assured = {a: [each for each in pools[a] if each.is_assured or plan.last_resort] for a in articles}
             short = [a for a in articles if len(best_distinct(assured[a], wanted, apart)) < wanted]
 
             # 3. Search for templates.

@@ -22,7 +22,6 @@ UNSURE, UNSURE_COST = 0.88, 1.2  # A second angle is worth less than being sure 
 USUAL_LENGTH = 12
 MIN_FAITHFULNESS = 0.6  # Under this, a headline is doubtful.
 ASSURED = 0.8  # Under this, it is worth searching again.
-SURE = 0.9, 0.6  # The faithfulness and fitness at which a quick search's headline stands.
 MIN_SOUNDNESS = 0.4
 # The least faithfulness and fitness. A styled headline has a plain one to give way to, so it needs more.
 BARS = {PLAIN: (MIN_FAITHFULNESS, 0.0), "clickbait": (0.85, 0.35), "humor": (0.85, 0.2), "romance": (0.8, 0.35)}
@@ -46,7 +45,7 @@ class Candidate:
     phrase: str = ""  # that it was written around
     verdict: Verdict | None = None  # where the model has a judge
     contrast: float | None = None  # in a style that the judge does not know: how much likelier it is than in plain
-    may_be_dialect: bool = False  # which the judge would take for broken English
+    has_dialect: bool = False  # a taught style's own spelling, which the judge takes for broken English
     popularity: float = 0.0  # weighted
     fact: int | None = None  # the sentence that it reports, where several headlines are wanted
 
@@ -60,8 +59,10 @@ class Candidate:
 
     @property
     def fitness(self) -> float:
-        """The judge takes a taught style's dialect for broken English, so there only its faithfulness counts."""
-        return self.verdict.fitness.get(self.style, 1.0) if self.verdict else 1.0
+        """In a taught style, which the judge does not know, only whether the headline is sound."""
+        if self.verdict is None or self.has_dialect:
+            return 1.0
+        return self.verdict.fitness.get(self.style, self.verdict.soundness)
 
     def is_publishable(self, strength: float = 1.0) -> bool:
         """A style that was asked for at less than its full `strength` need not show as clearly."""
@@ -70,13 +71,13 @@ class Candidate:
         faithfulness, fitness = BARS.get(self.style, TAUGHT_BARS)
         return self.verdict is None or (
             self.verdict.faithfulness >= faithfulness
-            and (self.verdict.soundness >= MIN_SOUNDNESS or self.may_be_dialect)
+            and (self.verdict.soundness >= MIN_SOUNDNESS or self.has_dialect)
             and self.fitness >= fitness * min(strength, 1.0) ** 2
         )
 
-    def is_assured(self, after_quick: bool) -> bool:
-        faithfulness, fitness = SURE if after_quick else (ASSURED, 0.0)
-        return self.verdict is None or (self.verdict.faithfulness >= faithfulness and self.fitness >= fitness)
+    @property
+    def is_assured(self) -> bool:
+        return self.verdict is None or self.verdict.faithfulness >= ASSURED
 
     @cached_property
     def repeats(self) -> int:
