@@ -15,7 +15,7 @@ from typing import Any
 
 import httpx
 
-from hf_headlines.app.server import build_server, listen
+from hf_headlines.app.server import build_server, listen, on_a_passing_thread
 from hf_headlines.data.rows import read_rows
 from hf_headlines.pipeline import load_pipeline
 
@@ -50,12 +50,12 @@ def load(pipe: Any, articles: list[str], clients: int, seconds: float) -> tuple[
 
 
 def is_same(response: httpx.Response, wanted: Any) -> bool:
-    """Numbers may differ in their last digits, as sums run in another order in a batch."""
+    """Numbers may differ in the third decimal: in a batch, sums run in another order and round otherwise to 8 bits."""
     if isinstance(wanted, ValueError) or response.status_code != 200:
         return isinstance(wanted, ValueError) and response.status_code == 422
     results = response.json()
     return [*map(set, results)] == [*map(set, wanted)] and all(
-        isclose(result[key], value, abs_tol=1e-3) if isinstance(value, float) else result[key] == value
+        isclose(result[key], value, abs_tol=1e-2) if isinstance(value, float) else result[key] == value
         for result, own in zip(results, wanted, strict=True)
         for key, value in own.items()
     )
@@ -70,8 +70,8 @@ def main() -> None:
     parser.add_argument("--articles", type=int, default=1000, help="the most to read; clients go round them")
     args = parser.parse_args()
     articles = [row["article"] for row in islice(read_rows(args.table), args.articles)]
-    pipe = load_pipeline(args.model)
-    pipe.try_each(articles[:2])  # loads the judge
+    pipe = on_a_passing_thread(lambda: load_pipeline(args.model))
+    on_a_passing_thread(lambda: pipe.try_each(articles[:2]))  # loads the judge
 
     answers, elapsed = load(pipe, articles, args.clients, args.seconds)
     answered = {number for number, _, _ in answers}
@@ -85,6 +85,9 @@ def main() -> None:
 
     kept = [(number, each) for number, each, _ in answers if each is not None and each.status_code in (200, 422)]
     lost, unlike = len(answers) - len(kept), sum(not is_same(each, wanted[number]) for number, each in kept)
+    for number, each in kept:
+        if not is_same(each, wanted[number]):
+            print(f"Served {each.text}, but the pipeline gives {wanted[number]}")
     rate, waits = len(kept) / elapsed, [wait for _, _, wait in answers]
     print(
         f"{args.clients} clients, {elapsed:.0f} s: {len(answers)} requests, {lost} lost, {unlike} unlike the pipeline"

@@ -55,6 +55,7 @@ def test_the_checkpoints_tokenizer_serves_as_the_processor_does(shipped, written
     assert len(tokenizer(STORY * 100, truncation=True)["input_ids"]) == 1024
 
 
+@pytest.mark.slow
 def test_a_very_long_article_gets_its_headline(shipped):
     assert "bike" in shipped(STORY + " Residents will be asked for their views." * 24_000)[0]["headline"]
 
@@ -79,6 +80,7 @@ def test_no_romance_is_written_about_a_child(shipped):
     assert result["fallback"] or "children" not in result["headline"]
 
 
+@pytest.mark.slow
 def test_sober_and_strength_override(shipped, written):
     plain = texts(written[0][:1])
     assert texts(shipped(STORY, style="humor", sober=True)) == plain
@@ -86,6 +88,7 @@ def test_sober_and_strength_override(shipped, written):
     assert not shipped(TRAGEDY, style="clickbait", sober=False)[0]["sober"]
 
 
+@pytest.mark.slow
 def test_controls_combine(shipped):
     headlines = texts(shipped(STORY, style="clickbait", num_headlines=3, max_chars=70, keywords=["parking"]))
     assert len(headlines) == 3 and all(len(text) <= 70 and "parking" in text.lower() for text in headlines)
@@ -98,6 +101,7 @@ def test_a_length_limit_shortens_the_headline_and_ends_it_on_a_word_that_tells(s
     assert result["headline"].split()[-1] in ("lanes", "million", "Portland")
 
 
+@pytest.mark.slow
 def test_a_template_is_filled_from_the_article(shipped):
     results = shipped(BUSINESS, template="Why [noun] matters", num_headlines=2)
     fills = [re.fullmatch(r"Why (\w+) matters", text)[1] for text in texts(results)]
@@ -105,6 +109,7 @@ def test_a_template_is_filled_from_the_article(shipped):
     assert texts(shipped(BUSINESS, template="Why [noun] raised its forecast")) == ["Why Nintendo raised its forecast"]
 
 
+@pytest.mark.slow
 def test_sampling_passes_through(shipped):
     torch.manual_seed(0)
     assert len({shipped(STORY, do_sample=True, temperature=1.5)[0]["headline"] for _ in range(4)}) > 1
@@ -129,6 +134,7 @@ def test_scoring_an_editors_headline(shipped):
     assert shipped.score("You won't believe what this city just did")["style"] == "clickbait"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "article",
     [BUSINESS, " ".join([STORY] * 1000), "Floods. Rain. Wind. Sun. Snow. Markets. Rally.", "Wow. Yes. " + SCIENCE],
@@ -139,11 +145,13 @@ def test_porlhg_writes_for_any_shape_of_article(popular, article):
     assert result["headline"] and result["sentence"] in article and 0 < result["popularity"] < 1
 
 
+@pytest.mark.slow
 def test_porlhg_forces_no_keyword_into_a_sentence_that_lacks_it(popular):
     (results,) = popular.try_each([STORY], keywords=["parking"], max_chars=80)
     assert isinstance(results, ValueError) or "parking" in results[0]["sentence"]
 
 
+@pytest.mark.slow
 def test_porlhg_has_the_same_controls_and_guards(popular, shipped):
     results = popular(STORY, num_headlines=3, max_chars=60, keywords=["Portland"])
     assert len(set(texts(results))) == 3 and all(len(text) <= 60 and "Portland" in text for text in texts(results))
@@ -171,6 +179,7 @@ def test_a_pun_is_found_by_the_storys_subject(shipped):
     assert len(set(phrases)) == 16 and re.search("off|wings|fl[yi]|land|soar", " ".join(phrases))
 
 
+@pytest.mark.slow
 def test_the_fast_model_is_guarded_and_takes_the_styles_of_its_base(shipped, tmp_path):
     fast = load_pipeline("s-shg-fast")
     assert base_digest(fast.model.delta_state_dict(), fast.model.config) == FAST_BASE
@@ -180,6 +189,7 @@ def test_the_fast_model_is_guarded_and_takes_the_styles_of_its_base(shipped, tmp
         shipped.load_style(tmp_path, name="other")
 
 
+@pytest.mark.slow
 def test_porlhg_names_the_defaults_weights_and_does_not_copy_them(shipped, popular):
     assert not [name for name in load_file(Path(checkpoint_path("porl-hg"), "model.safetensors")) if "backbone" in name]
     ours, theirs = popular.model.delta_state_dict(), shipped.model.delta_state_dict()

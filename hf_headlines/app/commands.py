@@ -118,7 +118,7 @@ def serve(args: Namespace) -> None:
     _need("serve", "fastapi_offline", "uvicorn")
     from . import server
 
-    server.serve(pipeline_for(args), args.host, args.port)
+    server.serve(server.on_a_passing_thread(lambda: pipeline_for(args)), args.host, args.port)
 
 
 def demo(args: Namespace) -> None:

@@ -6,7 +6,7 @@ import socket
 import sys
 import traceback
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
 from queue import Full
@@ -143,6 +143,12 @@ def build_server(pipe: Any, listener: socket.socket, **limits: int) -> uvicorn.S
     """Ready for `run([listener])`. It has no access log, as a mistaken client may put the article in the address."""
     app = build_app(pipe, ip_address(listener.getsockname()[0]).is_loopback, **limits)
     return uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", log_config=None, ws="none"))
+
+
+def on_a_passing_thread(load: Callable[[], Any]) -> Any:
+    """A thread that has used torch keeps its OpenMP workers. Beside the batcher's own, they halve its speed."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(load).result()
 
 
 def serve(pipe: Any, host: str, port: int) -> None:
