@@ -87,7 +87,7 @@ def _verdict(faithfulness: float | None, doubtful: bool) -> str:
 
 def _card(result: dict[str, Any]) -> Card:
     if "sentence" in result:
-        origin = f"Chance of beating a middling headline: {result['popularity']:.0%}. Written from: {result['sentence']}"
+        origin = f"Chance of more clicks than most: {result['popularity']:.0%}. Written from: {result['sentence']}"
     else:
         origin = f"Template: {result['template']}" if re.search(r"\[\w+\]", result["template"]) else ""
     lacking = result["unsupported"]
@@ -150,5 +150,5 @@ def score(pipe: Any, headline: str, article: str) -> list[str]:
         lines.append(f"The article lacks {_listed(result['unsupported'])}")
     lines += [f"{result['characters']} characters", f"Reads most like: {result['style']}"]
     if result["popularity"] is not None:
-        lines.append(f"Chance of beating a middling headline: {result['popularity']:.0%}")
+        lines.append(f"Chance of more clicks than most: {result['popularity']:.0%}")
     return lines
