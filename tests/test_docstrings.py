@@ -36,7 +36,8 @@ def test_the_example_runs(name, trained, porlhg, new_judge, arguments, tmp_path,
     if "push_to_hub" in text:
         request.getfixturevalue("hub")
     rows = [{**row, "style": "humor"} for row in articles_with(ROWS[0]["article"], "Zoo opens house", 4)]
-    names = {**vars(hf_headlines), "AutoConfig": transformers.AutoConfig, "folder": "folder", "rows": rows}
+    names = {name: getattr(hf_headlines, name) for name in hf_headlines.__all__}
+    names |= {"AutoConfig": transformers.AutoConfig, "folder": "folder", "rows": rows}
     names |= {"model": trained, "processor": trained.processor, "porlhg": porlhg, "article": ROWS[3]["article"]}
     names |= {"pipe": hf_headlines.HeadlinePipeline(trained), "judge": new_judge() if "judge" in text else None}
     names["TrainingArguments"] = lambda _, **settings: arguments(max_steps=1, **settings)

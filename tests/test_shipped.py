@@ -50,8 +50,9 @@ def test_the_checkpoints_tokenizer_serves_as_the_processor_does(shipped, written
     tokenizer, model = AutoTokenizer.from_pretrained(checkpoint_path()), shipped.model
     inputs = tokenizer(BUSINESS, text_target=written[1][0]["headline"], truncation=True, return_tensors="pt")
     assert tokenizer.decode(model.generate(**inputs)[0], skip_special_tokens=True).strip() == written[1][0]["headline"]
+    astray = tokenizer(SCIENCE, text_target=written[1][0]["headline"], return_tensors="pt")
     with torch.no_grad():
-        assert model(**inputs).loss < 1.5
+        assert model(**inputs).loss < model(**astray).loss / 2
     assert len(tokenizer(STORY * 100, truncation=True)["input_ids"]) == 1024
 
 
