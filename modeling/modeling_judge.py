@@ -13,6 +13,7 @@ from ..processing.text import batches_of
 from .configuration import SHIPPED, SHIPPED_FOLDER
 from .configuration_judge import JudgeConfig
 from .engine.merged import ENCODER, MergedWeights
+from .engine.mixed import MixedWeights
 from .generation.judging import Verdict
 from .layers.adapters import SHARED, AdapterWeights, LiveWeights, add_lora
 from .layers.deberta import Deberta, Story, layer_positions
@@ -71,11 +72,12 @@ class HeadlineJudge(DeltaModel):
     def _may_halve(self, name: str) -> bool:
         return ".layer." in name
 
-    def _merged(self, shares: AdapterWeights) -> Deberta:
-        deberta, weights = self.backbone.deberta, MergedWeights(shares, self.int8, torch.float32)
-        self.parts.refresh(self, self.int8)
-        positions = self.parts.get("positions", [SHARED, ENCODER], lambda: layer_positions(deberta))
-        return self.parts.get(tuple(shares), [SHARED, ENCODER], lambda: Deberta(deberta, weights, positions))
+    def _passes(self, shares: AdapterWeights) -> Deberta:
+        deberta, parts, owners = self.backbone.deberta, self.parts, [SHARED, ENCODER]
+        parts.refresh(self, self.int8)
+        positions = parts.get("positions", owners, lambda: layer_positions(deberta))
+        merged = parts.get("merged", owners, lambda: MergedWeights({}, self.int8, torch.float32))
+        return Deberta(deberta, MixedWeights(merged, [shares], parts), positions)
 
     def _token_ids(self, texts: Sequence[str], most: int) -> list[list[int]]:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
@@ -104,7 +106,7 @@ class HeadlineJudge(DeltaModel):
             >>> len(judge.read([article]))
             1
         """
-        return self._read(self._merged({}), texts) if texts else []
+        return self._read(self._passes({}), texts) if texts else []
 
     def _logits(self, states: Tensor) -> tuple[Tensor, ...]:
         """Of `FAULTS`, of being fit in each style if sound, and of `TOPICS`."""
@@ -113,7 +115,7 @@ class HeadlineJudge(DeltaModel):
 
     @torch.no_grad()
     def _answers(self, stories: Sequence[Story], texts: Sequence[Sequence[str]]) -> tuple[Tensor, ...]:
-        questions, asker = [self._questions(own) for own in texts], self._merged({SHARED: 1.0})
+        questions, asker = [self._questions(own) for own in texts], self._passes({SHARED: 1.0})
         runs = batches_of([sum(map(len, own)) for own in questions], TOKENS_PER_BATCH)
         return self._logits(torch.cat([asker.ask(stories[run], questions[run]) for run in runs]))
 

@@ -41,7 +41,7 @@ def test_the_passes_match_stock_deberta_under_the_same_mask_and_distances(new_ju
     mask = torch.ones(1, len(places), len(places), dtype=torch.bool)
     mask[0, :size, size:] = mask[0, size:, 0] = mask[0, size:, size - 1] = False
 
-    passes, stock = judge._merged({}), DebertaV2Model.from_pretrained(judge.config.backbone)
+    passes, stock = judge._passes({}), DebertaV2Model.from_pretrained(judge.config.backbone)
     words = stock.embeddings(input_ids=torch.tensor([story + question]))
     expected = stock.encoder(words, mask, relative_pos=(passes._buckets(distances) - 64)[None]).last_hidden_state
     found = passes.ask(passes.read([[0, 60, 2], story]), [[[0, 2, *range(60, 70), 2]], [[0, 2, 61, 2], question]])

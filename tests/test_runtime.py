@@ -27,7 +27,7 @@ def test_merged_weights_give_the_states_of_training(trained, shares, causal):
     lines = [Line(0, [2, 0, *tokens], causal) for tokens in ([40, processor.blank_ids[0], 42, 43, 2], [44, 2])]
     expected = trained._decode(*processor([ZOO, STORY]).values(), [Target(line, shares, first=0) for line in lines])[1]
     engine = trained.engine()
-    states = engine.decoder(shares).read(engine.encode([processor.article_ids(ZOO)]), lines, 0.0)
+    states = engine.decoder(engine.weights(shares)).read(engine.encode([processor.article_ids(ZOO)]), lines, 0.0)
     torch.testing.assert_close(states, expected, atol=1e-4, rtol=1e-4)
 
 
@@ -44,12 +44,13 @@ def test_step_by_step_search_scores_as_one_pass_does(trained):
 def test_only_the_parts_that_were_trained_are_merged_again(trained, arguments):
     def parts():
         engine = trained.engine()
-        return engine.encoder, *(engine.decoder(style_weights(trained.config, index)) for index in (0, 2))
+        clickbait, humor = (engine.weights(style_weights(trained.config, index)) for index in (1, 2))
+        return engine.encoder, humor.merged, clickbait.low_rank, humor.low_rank
 
     trained.train_only(["humor"])
     before = parts()
     SSHGTrainer(trained, arguments(max_steps=1, optim="adamw_torch_fused"), Dataset.from_list(ROWS)).train()
-    assert [old is new for old, new in zip(before, parts(), strict=True)] == [True, True, False]
+    assert [old is new for old, new in zip(before, parts(), strict=True)] == [True, True, True, False]
 
 
 def test_private_torch_calls_are_in_one_file_and_none_runs_at_import():

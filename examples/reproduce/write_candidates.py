@@ -15,7 +15,7 @@ from preparation import Row, read
 from tqdm.auto import tqdm
 
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.generation.candidates import CandidateWriter
+from hf_headlines.modeling.generation.candidates import CandidateWriter, search_templates
 from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 
 BATCH = 12
@@ -40,7 +40,8 @@ def main() -> None:
         for style in styles:
             writer = CandidateWriter(articles, model.check_options(max_chars=max_chars or None), style)
             plan = next(writer.plans())
-            candidates = writer.check(writer.fill(writer.search([*map(View, range(len(batch)))], plan)), plan)
+            (templates,) = search_templates([(writer, [*map(View, range(len(batch)))], plan)])
+            candidates = writer.check(writer.fill(templates), plan)
             writer.measure(candidates, judge)
             for each in candidates:
                 row = {"id": batch[each.article]["id"], "style": each.style, "candidate": each.text}

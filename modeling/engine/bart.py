@@ -1,4 +1,4 @@
-"""A writer's merged encoder, decoders and output layer."""
+"""A writer's merged encoder, decoder and output layer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ import torch
 
 from ...processing.processor import HeadlineProcessor
 from ...processing.text import batches_of
-from ..layers.adapters import SHARED, AdapterWeights
+from ..layers.adapters import SHARED, AdapterWeights, style_adapter
 from ..layers.bart import Decoder, Encoder, EncoderOutputs
 from .merged import ENCODER, MergedWeights, PartCache
+from .mixed import MixedWeights
 from .shortlist import CommonTokens
 
 TOKENS_PER_BATCH = 1024  # More would fall out of the processor's cache.
@@ -31,9 +32,13 @@ class Engine:
     def encoder(self) -> Encoder:
         return self.parts.get(ENCODER, [ENCODER], lambda: Encoder(self.backbone.model, self._merged({SHARED: 1.0})))
 
-    def decoder(self, shares: AdapterWeights) -> Decoder:
-        stack, sealed = self.backbone.model.decoder, self.seals_prompt
-        return self.parts.get(tuple(shares.items()), shares, lambda: Decoder(stack, self._merged(shares), sealed))
+    def weights(self, *shares: AdapterWeights) -> MixedWeights:
+        """The decoder's, for one or several mixes of adapters. Plain's are the ones that are merged."""
+        plain = {SHARED: 1.0, style_adapter(0): 1.0}
+        return MixedWeights(self.parts.get("decoder", plain, lambda: self._merged(plain)), shares, self.parts)
+
+    def decoder(self, weights: MixedWeights) -> Decoder:
+        return Decoder(self.backbone.model.decoder, weights, self.seals_prompt)
 
     def common_tokens(self, style_words: frozenset[str]) -> CommonTokens:
         processor = self.processor

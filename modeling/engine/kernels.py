@@ -1,6 +1,7 @@
 """A linear layer on the fastest kernel that the machine has. All private torch calls are in this file."""
 
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -34,25 +35,33 @@ def version_of(weight: Tensor) -> tuple[int, int]:
     return weight.data_ptr(), 0 if weight.is_inference() else weight._version
 
 
-class _Plain:
+class Linear:
+    """Layers that read the same states can share what `prepare` makes of them."""
+
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.weight, self.bias = weight, bias
 
+    def prepare(self, states: Tensor) -> Any:
+        return states
+
+    def apply(self, inputs: Any) -> Tensor:
+        return F.linear(inputs, self.weight, self.bias)
+
     def __call__(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.weight, self.bias)
+        return self.apply(self.prepare(states))
 
 
-class _Packed(_Plain):
+class _Packed(Linear):
     """torch's default on x86, MKL, runs at under half oneDNN's speed on AMD processors."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight), bias)
 
-    def __call__(self, states: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, "none", [], "")
+    def apply(self, inputs: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
 
 
-class _Int8(_Plain):
+class _Int8(Linear):
     """Each row of x and of W has its own scale.
 
     One scale for all of x would ruin BART, whose states have outliers, and would make an article's headline depend on
@@ -61,25 +70,33 @@ class _Int8(_Plain):
 
     def __init__(self, weight: Tensor, bias: Tensor, steps: int) -> None:
         self.scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-8) / steps
-        self.zeros, self.middle = torch.zeros(len(weight), dtype=torch.long), torch.tensor(128.5)
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.middle = torch.full(weight.shape[1:], 128.5)  # With a scalar, torch would not vectorise `addcdiv`.
         super().__init__(torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round_().char(), None), bias)
 
-    def __call__(self, states: Tensor) -> Tensor:
-        scales = states.abs().amax(1, keepdim=True).div_(127).clamp_(min=1e-8)
-        levels = torch.addcdiv(self.middle, states, scales).byte()  # Rounded, with zero at 128.
+    def prepare(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        rows, width = states.shape
+        work = states.abs()
+        scales = work.amax(1, keepdim=True).div_(127).clamp_(min=1e-8)
         # oneDNN compiles and keeps a kernel for each number of rows, so only a few numbers are used.
-        if spare := -len(states) % (1 << max(0, len(states).bit_length() - 4)):
-            levels = F.pad(levels, (0, 0, 0, spare))
-        sums = torch.ops.onednn.qlinear_pointwise(
+        spare = -rows % (1 << max(0, rows.bit_length() - 5))
+        levels = torch.empty(rows + spare, width, dtype=torch.uint8)
+        # Rounded, with zero at 128. The way through 16 bits is three times as fast as the direct one.
+        levels[:rows] = torch.addcdiv(self.middle, states, scales, out=work).short()
+        return levels, scales
+
+    def apply(self, inputs: tuple[Tensor, Tensor]) -> Tensor:
+        levels, scales = inputs
+        sums = torch.ops.onednn.qlinear_pointwise.default(
             levels, 1.0, 128, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )[: len(states)]
+        )[: scales.shape[0]]
         return torch.addcmul(self.bias, sums, scales, out=sums)
 
 
-def fast_linear(weight: Tensor, bias: Tensor, int8: bool) -> _Plain:
+def fast_linear(weight: Tensor, bias: Tensor, int8: bool) -> Linear:
     """y = x W^T + b for x of shape (rows, width), with weights that will not be trained again."""
     if not weight.is_cpu or weight.dtype != torch.float32:
-        return _Plain(weight, bias)
+        return Linear(weight, bias)
     if steps := next((steps for steps in (127, 63) if int8 and _works(steps)), 0):
         return _Int8(weight, bias, steps)
-    return (_Packed if _works(0) else _Plain)(weight, bias)
+    return (_Packed if _works(0) else Linear)(weight, bias)

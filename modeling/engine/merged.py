@@ -1,8 +1,9 @@
 """Copies of a backbone's weights with the adapters added in, kept until those weights change."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,11 +22,12 @@ from ..layers.adapters import (
     reads_article,
     unwrapped,
 )
-from .kernels import fast_linear, version_of
+from .kernels import Linear, fast_linear, version_of
+from .pages import release_pages
 
 Part = TypeVar("Part")
 ENCODER = "encoder"
-MAX_PARTS = 12  # Each strength of a style is a decoder of its own.
+MAX_PARTS = 16  # Each set of styles that write together has a part of its own.
 
 
 def weight_and_bias(linear: Any) -> tuple[Tensor, Tensor | None]:
@@ -38,28 +40,48 @@ def weight_and_bias(linear: Any) -> tuple[Tensor, Tensor | None]:
     return (outputs[:-1] - outputs[-1]).T.contiguous(), outputs[-1]
 
 
+@contextmanager
+def building() -> Iterator[None]:
+    with torch.no_grad(), torch.autocast("cpu", enabled=False):
+        yield
+
+
+def merged_norm(norm: Any, shares: AdapterWeights, dtype: torch.dtype) -> Function:
+    if not isinstance(norm, StyleLayerNorm):
+        return norm
+    gain, bias = (each.to(dtype) for each in norm.mixed(shares))
+    return lambda states: F.layer_norm(states, gain.shape, gain, bias)
+
+
 @dataclass
 class MergedWeights:
+    """Each layer is merged at its first use."""
+
     shares: AdapterWeights
     int8: bool
     dtype: torch.dtype
     dropout: float = 0.0
+    built: dict[tuple[Any, ...], Linear] = field(default_factory=dict)
 
-    def dense(self, *linears: Any) -> Function:
+    def dense(self, *linears: Any) -> Linear:
+        if linears not in self.built:
+            self.built[linears] = self._merge(linears)
+        return self.built[linears]
+
+    @building()
+    def _merge(self, linears: tuple[Any, ...]) -> Linear:
         """W + sum over adapters of share * (alpha / r) * B A, built in one buffer, for all `linears` side by side."""
         weights, biases = zip(*map(weight_and_bias, linears), strict=True)
         merged = torch.cat(weights).float()
         for linear, own in zip(linears, merged.split([*map(len, weights)]), strict=True):
+            release_pages(unwrapped(linear).weight)
             if factors := list(factors_of(linear, self.shares)):
                 downs = torch.cat([down.float() * self.shares[adapter] * LORA_SCALE for adapter, down, _ in factors])
                 own.addmm_(torch.cat([up.float() for *_, up in factors], dim=1), downs)
         return fast_linear(merged.to(self.dtype), torch.cat(biases).to(self.dtype), self.int8)
 
     def norm(self, norm: Any) -> Function:
-        if not isinstance(norm, StyleLayerNorm):
-            return norm
-        gain, bias = (each.to(self.dtype) for each in norm.mixed(self.shares))
-        return lambda states: F.layer_norm(states, gain.shape, gain, bias)
+        return merged_norm(norm, self.shares, self.dtype)
 
 
 @cache
@@ -101,7 +123,7 @@ class PartCache:
         state = self.settings, [self.versions[each] for each in owners], depends_on
         built_from, part = self.parts.pop(name, (None, None))
         if built_from != state:
-            with torch.no_grad(), torch.autocast("cpu", enabled=False):
+            with building():
                 part = build()
         self.parts[name] = state, part
         if len(self.parts) > MAX_PARTS:

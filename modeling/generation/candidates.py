@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import groupby
 
 from ...processing import form
 from ...processing.grounding import unsupported_words
@@ -23,6 +23,7 @@ from .judging import JudgeSession
 from .options import HeadlineOptions
 from .phrasebook import Phrasebook
 from .reranking import BARS, Candidate
+from .stepping import SearchGroup, run_searches
 
 SALIENCE_BONUS = 1.25  # More makes the search splice salient words into false headlines.
 STYLED_COVERAGE_WEIGHT = 3.0
@@ -61,6 +62,9 @@ class CandidateWriter:
         index = self.config.style_index(style)
         self.is_styled, self.shares = bool(index), style_weights(self.config, index, options.strength)
         self.own_template = self.processor.template_ids(options.template) if options.template else None
+        self.processors = logits_processors(
+            self.settings, self.processor.tokenizer.eos_token_id, batch.common.bias.device
+        )
 
     def plans(self) -> Iterator[SearchPlan]:
         """The search asked for, then wider ones for the articles that it leaves short of assured headlines."""
@@ -84,7 +88,8 @@ class CandidateWriter:
                 WIDE_BEAMS, SALIENCE_BONUS, keyword_bonus=12.0, blanks=0, choices=LAST_CHOICES, last_resort=True
             )
 
-    def _limit_id(self, plan: SearchPlan) -> int:
+    def aim(self, plan: SearchPlan) -> int:
+        """The row of the length embedding."""
         longer = self.options.min_chars and self.options.min_chars + ROOM_OVER_MINIMUM
         own = limit_id(self.options.max_chars or (longer if (longer or 0) >= USUAL_CHARACTERS else None))
         return own and max(1, own - plan.tighter)
@@ -94,32 +99,20 @@ class CandidateWriter:
         lexicon, hub = self.processor.headline_words, self.batch.model.download_options
         return Phrasebook.shipped().find(text, count, lexicon, **hub) if count else [""]
 
-    def _searches(self, view: View, plan: SearchPlan, processors: Any) -> Iterator[tuple[View, BeamSearch, str]]:
+    def searches(self, view: View, plan: SearchPlan) -> Iterator[tuple[View, BeamSearch, str]]:
+        """Each with the phrase that it writes around."""
         processor, source = self.processor, self.sources[view.article]
         salience = source.salience.within(view.sentence) if view.sentence else source.salience
         rules = Constraints(processor, source.lexicon, salience, self.options, plan, self.is_styled)
         for phrase in self._phrases(view.sentence or source.text, plan.phrases):
             prompt = processor.decoder_prompt + processor.cue_ids(phrase)
             kind = Sampling if self.settings.get("do_sample") else BeamSearch
-            yield view, kind(rules, source.shortlist, processors, prompt), phrase
+            yield view, kind(rules, source.shortlist, self.processors, prompt), phrase
 
-    def search(self, views: Sequence[View], plan: SearchPlan) -> list[Template]:
-        """Stage one: m ~ P_sty(m | x), or P_sty(m | x, phrase) for each of several phrases."""
-        if self.own_template is not None:
-            return [Template(view, self.own_template, 0.0) for view in views]
-        end, counts = self.processor.tokenizer.eos_token_id, Counter(view.article for view in views)
-        processors = logits_processors(self.settings, end, self.batch.common.bias.device)
-        is_wide = self.options.num_headlines > 1  # Then an article's views share the plan's beams.
-        plans = [plan.shared_among(counts[view.article], ANGLE_BEAMS) if is_wide else plan for view in views]
-        templates = []
-        for run in batches_of([own.beams * (own.phrases or 1) for own in plans], ROWS_PER_BATCH):
-            pairs = zip(views[run], plans[run], strict=True)
-            searches = [each for view, own in pairs for each in self._searches(view, own, processors)]
-            use_cache = self.settings.get("use_cache", True)
-            self.batch.search([each[:2] for each in searches], self.shares, self._limit_id(plan), use_cache)
-            for view, done, phrase in searches:
-                templates += [Template(view, [*each.tokens[:-1]], each.log_prob, phrase) for each in done.finished]
-        return templates
+    def plans_for(self, views: Sequence[View], plan: SearchPlan) -> list[SearchPlan]:
+        """Where several headlines are wanted, an article's views share the plan's beams."""
+        counts, is_wide = Counter(view.article for view in views), self.options.num_headlines > 1
+        return [plan.shared_among(counts[view.article], ANGLE_BEAMS) if is_wide else plan for view in views]
 
     @cached_property
     def _filler(self) -> BlankFiller:
@@ -178,7 +171,7 @@ class CandidateWriter:
 
         # A filled template is judged as the headline it became, so a poor fill loses to the other candidates.
         filled = {key: each for key, each in unique.items() if key not in log_probs}
-        found = self.batch.log_likelihoods(_drafts(filled.values()), self.shares, self._limit_id(plan))
+        found = self.batch.log_likelihoods(_drafts(filled.values()), self.shares, self.aim(plan))
         log_probs |= zip(filled, found, strict=True)
         return [replace(each, log_prob=log_probs[key]) for key, each in unique.items()]
 
@@ -198,3 +191,32 @@ class CandidateWriter:
             for each, log_prob in zip(candidates, in_plain, strict=True):
                 each.has_dialect = not dialect.isdisjoint(WORD_WITH_ELISION.findall(each.text.lower()))
                 each.contrast = max(each.log_prob - log_prob, 1e-6 if has_form else -math.inf)
+
+
+Request = tuple[CandidateWriter, Sequence[View], SearchPlan]
+
+
+def search_templates(requests: Sequence[Request]) -> list[list[Template]]:
+    """Stage one, for each request: m ~ P_sty(m | x), or P_sty(m | x, phrase) for each of several phrases."""
+    templates: list[list[Template]] = [[] for _ in requests]
+    units = []
+    for number, (writer, views, plan) in enumerate(requests):
+        if writer.own_template is None:
+            units += [(number, *pair) for pair in zip(views, writer.plans_for(views, plan), strict=True)]
+        else:
+            templates[number] = [Template(view, writer.own_template, 0.0) for view in views]
+    for run in batches_of([plan.beams * (plan.phrases or 1) for *_, plan in units], ROWS_PER_BATCH):
+        groups, started = [], {}
+        for number, own in groupby(units[run], lambda unit: unit[0]):
+            writer, _, plan = requests[number]
+            started[number] = [each for _, view, shared in own for each in writer.searches(view, shared)]
+            groups.append(
+                SearchGroup(writer.batch, writer.shares, writer.aim(plan), [each[:2] for each in started[number]])
+            )
+        run_searches(groups, writer.settings.get("use_cache", True))
+        for number, searches in started.items():
+            for view, done, phrase in searches:
+                templates[number] += [
+                    Template(view, [*each.tokens[:-1]], each.log_prob, phrase) for each in done.finished
+                ]
+    return templates

@@ -1,6 +1,5 @@
-"""Encode a batch of texts once, then search them for headlines and measure headlines against them."""
+"""Encode a batch of texts once, then predict words from them and measure headlines against them."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -20,7 +19,6 @@ from ..engine.bart import Engine
 from ..engine.shortlist import CommonTokens, Shortlist
 from ..layers.adapters import AdapterWeights
 from ..layers.bart import EncoderOutputs, Line
-from .beam_search import BeamSearch
 from .judging import JudgeSession
 
 FOCUS = 3.5  # In nats, added to the attention that a chosen sentence gets.
@@ -129,7 +127,7 @@ class ArticleBatch:
         self.encoded.update(zip(views, self.engine.encode(rows), strict=True))
         return views
 
-    def _log_probs(self, views: Iterable[View], states: Tensor, counts: list[int]) -> Iterator[Tensor]:
+    def log_probs(self, views: Iterable[View], states: Tensor, counts: list[int]) -> Iterator[Tensor]:
         """(rows, shortlist) for each run of `counts` rows of `states`, which reads that view."""
         runs = zip(views, states.split(counts), self.common.logits(states).split(counts), strict=True)
         for view, own, common_logits in runs:
@@ -139,44 +137,25 @@ class ArticleBatch:
                 log_probs = self.model.copy_head(log_probs, own, source.encoded.states, source.shortlist.source_columns)
             yield log_probs
 
-    def search(
-        self, searches: Sequence[tuple[View, BeamSearch]], shares: AdapterWeights, limit_id: int, use_cache: bool
-    ) -> None:
-        """Run searches, each view's side by side, to their ends, with one decoder step for all of them."""
-        decoder, extra = self.engine.decoder(shares), self.model.length_embedding([limit_id])
-        parents, past = list(range(len(searches))), []  # type: ignore[var-annotated]
-        while searches:
-            lines = [Line(view, tokens) for view, search in searches for tokens in search.lines()]
-            rows = Counter(line.article for line in lines)
-            if use_cache:
-                encoded, tokens = [self.encoded[view] for view in rows], [line.tokens[-1] for line in lines]
-                states = decoder.step(encoded, [*rows.values()], tokens, parents, past, extra)
-            else:
-                states = torch.stack([own[-1] for own in decoder.read(self.encoded, lines, extra)])
-            log_probs = dict(zip(rows, self._log_probs(rows, states, [*rows.values()]), strict=True))
-            parents, first_row = [], 0
-            for view, search in searches:
-                own, log_probs[view] = log_probs[view].tensor_split([len(search.alive)])
-                parents += [first_row + row for row in search.advance(own)]
-                first_row += len(own)
-            searches = [(view, search) for view, search in searches if search.alive]
-
     @torch.no_grad()
     def _predict(
         self, drafts: Sequence[Draft], shares: AdapterWeights, causal: bool, limit_id: int
     ) -> Iterator[Tensor]:
         """(tokens, shortlist) log-probabilities for each draft: of all its tokens if `causal`, else of its blanks."""
+        if not drafts:
+            return
         processor, extra = self.model.processor, self.model.length_embedding([limit_id])
         prompt, end = processor.decoder_prompt, [] if causal else [processor.tokenizer.eos_token_id]
+        decoder = self.engine.decoder(self.engine.weights(shares))
         for run in batches_of([len(tokens) for _, tokens in drafts], TOKENS_PER_BATCH):
             lines = [Line(view, [*prompt, *tokens, *end], causal) for view, tokens in drafts[run]]
             # Both decoders predict a token from the place before it.
-            states = [own[1:] for own in self.engine.decoder(shares).read(self.encoded, lines, extra)]
+            states = [own[1:] for own in decoder.read(self.encoded, lines, extra)]
             if not causal:
                 first_blank = processor.blank_ids[0]
                 blanks = ([at for at, token in enumerate(own) if token >= first_blank] for _, own in drafts[run])
                 states = [own[places] for own, places in zip(states, blanks, strict=True)]
-            yield from self._log_probs([line.article for line in lines], torch.cat(states), [*map(len, states)])
+            yield from self.log_probs([line.article for line in lines], torch.cat(states), [*map(len, states)])
 
     def log_likelihoods(self, drafts: Sequence[Draft], shares: AdapterWeights, limit_id: int = 0) -> list[float]:
         """log P of each whole headline."""

@@ -1,8 +1,9 @@
 """An article's whole way, from its text to its headlines."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 import torch
@@ -13,9 +14,9 @@ from ...processing.form import words_of
 from ...processing.text import batches_of
 from ..configuration import PLAIN, StyleSettings
 from .angles import other_angles
-from .candidates import SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter
+from .candidates import SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter, search_templates
 from .constraints import SearchPlan
-from .decoding import ArticleBatch, Writer
+from .decoding import ArticleBatch, View, Writer
 from .judging import JudgeSession
 from .options import MAX_AVOIDED, HeadlineOptions
 from .reranking import Candidate, best_distinct
@@ -26,6 +27,8 @@ POPULARITY_WEIGHT = 2.0  # At `popularity=1`, clicks then sway the ranking about
 TOKENS_HELD = 2500  # Articles' keys and values, at up to 170 kB a token, stay in memory until all are written.
 
 Result = list[dict[str, Any]] | ValueError  # an article's headlines as the pipeline gives them, or why it has none
+Kind = tuple[str, int | None, int | None]  # a style, and the least and greatest length
+Step = tuple[str, HeadlineOptions, str | None]  # a style to write, its options, and the style that it serves
 
 
 @dataclass
@@ -34,6 +37,29 @@ class Found:
 
     by_style: dict[str, list[Candidate]]
     taste: Taste
+
+
+@dataclass
+class _Task:
+    """One kind of headline, for the articles that have `views`."""
+
+    writer: CandidateWriter
+    kind: Kind
+    views: dict[int, list[View]] = field(default_factory=dict)
+    pools: dict[int, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
+
+    def short_views(self, plan: SearchPlan, is_first: bool) -> list[View]:
+        """Those of the articles that still lack assured headlines. A second search reads only the first of each."""
+        wanted, apart, views = self.writer.options.num_headlines, self.writer.options.words_apart, []
+        for a, own in self.views.items():
+            assured = [each for each in self.pools[a] if each.is_assured or plan.last_resort]
+            if len(best_distinct(assured, wanted, apart)) < wanted:
+                views += own if is_first else own[:1]
+        return views
+
+
+def _kind(style: str, options: HeadlineOptions) -> Kind:
+    return style, options.min_chars, options.max_chars
 
 
 def find_headlines(
@@ -47,7 +73,6 @@ def find_headlines(
 ) -> list[Found]:
     """PORL-HG names the `sentences` of each text to write from, and brings its own `judge`, `tastes` and `premises`."""
     wanted, everyone = options.num_headlines, range(len(texts))
-    apart = 1 if options.template else 2  # A template may have only one blank to differ in.
     styles = [style if options.strength else PLAIN for style in options.styles]
 
     appeal = model.config.popularity_rank_weight + POPULARITY_WEIGHT * options.popularity
@@ -64,63 +89,62 @@ def find_headlines(
     judge = judge or model.judge_session(source.premise for source in batch.sources)
     tastes = tastes or taste_of(texts, judge, options.sober)
 
-    best: dict[tuple[str, int | None, int], list[Candidate]] = defaultdict(list)  # by style, length limit and article
     settings = {style: model.config.settings_of(style) for style in styles}
-    limits = {style: options.for_style(own).max_chars for style, own in settings.items()}
-    for style, own, purpose in _steps(settings, options):
-        if purpose is None:  # Plain comes last, and only where it is asked for or must stand in.
-            articles = [a for a in everyone if any(len(best[each, limits[each], a]) < wanted for each in styles)]
-        else:
-            articles = [a for a in everyone if settings[purpose].serious or tastes[a].allows(purpose)]
-        articles, own_views = [a for a in articles if not best[style, own.max_chars, a]], views
-        if style != PLAIN and settings[style].restyles and not options.template:
-            own_views = [
-                batch.in_place_of([(a, each.text) for each in best[PLAIN, own.max_chars, a]]) for a in everyone
-            ]
-        writer = CandidateWriter(batch, own, style)
-        pools: dict[int, list[Candidate]] = defaultdict(list)
-        for attempt, plan in enumerate(writer.plans()):
-            assured = {a: [each for each in pools[a] if each.is_assured or plan.last_resort] for a in articles}
-            short = [a for a in articles if len(best_distinct(assured[a], wanted, apart)) < wanted]
+    kinds = {style: _kind(style, options.for_style(own)) for style, own in settings.items()}
+    best: dict[tuple[Kind, int], list[Candidate]] = {}  # for each article that a kind has been tried on
+    for steps in _rounds(settings, options):
+        tasks = []
+        for style, own, purpose in steps:
+            if purpose is None:  # Plain, where it is asked for or must stand in.
+                articles = [a for a in everyone if any(len(best.get((k, a), ())) < wanted for k in kinds.values())]
+            else:
+                articles = [a for a in everyone if settings[purpose].serious or tastes[a].allows(purpose)]
+            task = _Task(CandidateWriter(batch, own, style), kind := _kind(style, own))
+            for a in (a for a in articles if (kind, a) not in best):
+                best[kind, a], task.views[a] = [], views[a]
+                if style != PLAIN and settings[style].restyles and not options.template:
+                    task.views[a] = batch.in_place_of([(a, each.text) for each in best[_kind(PLAIN, own), a]])
+            tasks.append(task)
 
-            # 3. Search for templates.
-            templates = writer.search([view for a in short for view in own_views[a][: 1 if attempt else None]], plan)
+        for attempt, plans in enumerate(zip_longest(*(task.writer.plans() for task in tasks))):
+            active = [(task, plan) for task, plan in zip(tasks, plans, strict=True) if plan]
 
-            # 4. Fill their blanks.
-            candidates = writer.fill(templates)
+            # 3. Search for templates, in all the round's styles at once.
+            requests = [(task.writer, task.short_views(plan, not attempt), plan) for task, plan in active]
+            for (task, plan), templates in zip(active, search_templates(requests), strict=True):
+                # 4. Fill their blanks.
+                candidates = task.writer.fill(templates)
 
-            # 5. Check them by the rules, and then by the judge. Only the caller's own template may be doubtful.
-            checked = writer.check(candidates, plan)
-            writer.measure(checked, judge)
-            for each in checked:
-                if options.template or each.is_publishable(options.strength):
-                    pools[each.article].append(each)
+                # 5. Check them by the rules, and then by the judge. Only the caller's own template may be doubtful.
+                checked = task.writer.check(candidates, plan)
+                task.writer.measure(checked, judge)
+                for each in checked:
+                    if options.template or each.is_publishable(options.strength):
+                        task.pools[each.article].append(each)
 
         # 6. Rank. Popularity has no say in a grave story.
-        for article, pool in pools.items():
-            if appeal and not tastes[article].sober:
+        for kind, a, pool in [(task.kind, *item) for task in tasks for item in task.pools.items()]:
+            if appeal and not tastes[a].sober:
                 for each, probability in zip(pool, model.popularity([each.text for each in pool]), strict=True):
                     each.popularity = appeal * probability
-            best[style, own.max_chars, article] = best_distinct(pool, wanted, apart)
+            best[kind, a] = best_distinct(pool, wanted, options.words_apart)
 
     # 7. Fall back to plain where a style is short.
     def topped_up(style: str, a: int) -> list[Candidate]:
-        return best_distinct(best[PLAIN, options.max_chars, a], wanted, apart, already=best[style, limits[style], a])
+        plain, own = (best.get((kind, a), []) for kind in (_kind(PLAIN, options), kinds[style]))
+        return best_distinct(plain, wanted, options.words_apart, already=own)
 
     pairs = list(zip(options.styles, styles, strict=True))
     return [Found({asked: topped_up(style, a) for asked, style in pairs}, tastes[a]) for a in everyone]
 
 
-def _steps(
-    settings: dict[str, StyleSettings], options: HeadlineOptions
-) -> Iterator[tuple[str, HeadlineOptions, str | None]]:
-    """Each style to write, its options, and the style that it serves. One that restyles needs a plain draft first."""
-    for style, own in settings.items():
-        if own.restyles and not options.template:
-            yield PLAIN, options.for_style(own), style
-        if style != PLAIN:
-            yield style, options.for_style(own), style
-    yield PLAIN, options, None
+def _rounds(settings: dict[str, StyleSettings], options: HeadlineOptions) -> list[list[Step]]:
+    """The steps of a round are searched together. A style that restyles needs a plain draft from the round before."""
+    steps = {style: (style, options.for_style(own), style) for style, own in settings.items() if style != PLAIN}
+    later = [steps.pop(style) for style in [*steps] if settings[style].restyles and not options.template]
+    plain: list[Step] = [(PLAIN, options, None)]
+    first = [*plain * (PLAIN in settings), *steps.values(), *((PLAIN, own, style) for _, own, style in later)]
+    return [first, [*later], plain]
 
 
 def as_result(
@@ -164,7 +188,7 @@ def quick_headlines(
         views = [batch.focused(a, sentence) for a, own in enumerate(sentences[run]) for sentence in own]
         found = {
             each.view: each.text
-            for each in writer.fill(writer.search([*dict.fromkeys(views)], plan))
+            for each in writer.fill(*search_templates([(writer, [*dict.fromkeys(views)], plan)]))
             if writer.passes_rules(each)
         }
         headlines += [found.get(view, "") for view in views]

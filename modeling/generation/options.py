@@ -99,6 +99,11 @@ class HeadlineOptions:
     def styles(self) -> list[str]:
         return _texts(self.style, "style")
 
+    @property
+    def words_apart(self) -> int:
+        """How far two headlines must differ. A template may have only one blank to differ in."""
+        return 1 if self.template else 2
+
     def __post_init__(self) -> None:
         if not self.styles:
             raise ValueError("style is an empty list. Name at least one style.")

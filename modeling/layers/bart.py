@@ -33,18 +33,18 @@ class EncoderOutputs:
 
     ids: list[int]
     states: Tensor  # (tokens, width)
-    keys_values: list[tuple[Tensor, Tensor]]  # per decoder layer, (1, heads, tokens, head width)
+    keys_values: list[tuple[Tensor, Tensor]]  # per decoder layer, (heads, tokens, head width)
     focus: Tensor | None = None  # (1, tokens), added to the scores of attention to it
 
 
 def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
-    if not (queries.requires_grad and queries.is_cpu):
-        return F.scaled_dot_product_attention(queries, keys, values, mask)
-    # On a CPU, the fused kernel's gradient is five times slower.
-    scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
-    if mask is not None:
-        scores = scores + mask if mask.is_floating_point() else scores.masked_fill(~mask, -torch.inf)
-    return scores.softmax(-1) @ values
+    """Each is (heads, tokens, head width). `mask` is added to the scores."""
+    if not queries.is_cpu:
+        mask = None if mask is None else mask.to(queries.dtype)
+        return F.scaled_dot_product_attention(queries[None], keys[None], values[None], mask)[0]
+    # On a CPU the fused kernel is slower, and its gradient five times so.
+    scores = torch.bmm(queries * queries.shape[-1] ** -0.5, keys.mT)
+    return torch.bmm((scores if mask is None else scores + mask.to(scores.dtype)).softmax(-1), values)
 
 
 class _Layer:
@@ -65,22 +65,27 @@ class _Layer:
         """Self-attention among the `rows` tokens of each article, as far as its (tokens, tokens) mask allows."""
         outputs = []
         for qkv, mask in zip(self.qkv(states).split(rows), masks, strict=True):
-            queries, keys, values = qkv.view(1, len(qkv), 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            outputs.append(attention(queries, keys, values, mask)[0].transpose(0, 1))
+            queries, keys, values = qkv.view(len(qkv), 3, self.heads, -1).permute(1, 2, 0, 3)
+            outputs.append(attention(queries, keys, values, mask).transpose(0, 1))
         return self.own_norm(self._add(states, self.own_output(torch.cat(outputs).flatten(1))))
 
-    def attend_to_past(self, states: Tensor, past: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Self-attention for one new token a row. `past` is (rows, 2, heads, length, head width)."""
-        qkv = self.qkv(states).view(len(states), 3, self.heads, 1, -1)
-        past = qkv[:, 1:] if past is None else torch.cat([past, qkv[:, 1:]], dim=3)
-        output = attention(qkv[:, 0], past[:, 0], past[:, 1])
-        return self.own_norm(self._add(states, self.own_output(output.reshape_as(states)))), past
+    def attend_to_past(self, states: Tensor, past: Tensor | None, parents: Tensor) -> tuple[Tensor, Tensor]:
+        """Self-attention for one new token a row. `past` is (length, rows, 2, heads, head width)."""
+        qkv = self.qkv(states).view(len(states), 3, self.heads, -1)
+        seen = qkv.new_empty(1 if past is None else len(past) + 1, *qkv[:, 1:].shape)
+        seen[-1] = qkv[:, 1:]
+        if past is not None:
+            torch.index_select(past, 1, parents, out=seen[:-1])
+        # With one query a row, these products are too small to be worth a matrix kernel.
+        scores = (qkv[:, 0] * qkv.shape[-1] ** -0.5 * seen[:, :, 0]).sum(-1).permute(1, 2, 0)
+        output = (scores.softmax(-1).permute(2, 0, 1)[..., None] * seen[:, :, 1]).sum(0)
+        return self.own_norm(self._add(states, self.own_output(output.flatten(1)))), seen
 
     def attend_to_articles(self, states: Tensor, rows: list[int], keys_values: Sequence[Any]) -> Tensor:
         """All `rows` of an article query one copy of its keys and values."""
-        queries = self.query(states).view(1, len(states), self.heads, -1).transpose(1, 2).split(rows, dim=2)
-        outputs = [attention(own, *pair).transpose(1, 2) for own, pair in zip(queries, keys_values, strict=True)]
-        return self.cross_norm(self._add(states, self.cross_output(torch.cat(outputs, dim=1).view_as(states))))
+        queries = self.query(states).view(len(states), self.heads, -1).transpose(0, 1).split(rows, dim=1)
+        outputs = [attention(own, *pair).transpose(0, 1) for own, pair in zip(queries, keys_values, strict=True)]
+        return self.cross_norm(self._add(states, self.cross_output(torch.cat(outputs).flatten(1))))
 
     def feed_forward(self, states: Tensor) -> Tensor:
         return self.last_norm(self._add(states, self.narrow(self.activation(self.widen(states)))))
@@ -121,8 +126,8 @@ class Encoder(_Stack):
         encoded = [EncoderOutputs(ids, own, []) for ids, own in zip(rows, states.split(lengths), strict=True)]
         for project in self.keys_values:
             for each, pairs in zip(encoded, project(states).split(lengths), strict=True):
-                keys, values = pairs.view(len(pairs), 2, 1, self.heads, -1).permute(1, 2, 3, 0, 4).contiguous()
-                each.keys_values.append((keys, values))
+                keys, values = pairs.view(len(pairs), 2, self.heads, -1).permute(1, 2, 0, 3)
+                each.keys_values.append((keys.mT.contiguous().mT, values.contiguous()))  # As the products read them.
         return encoded
 
 
@@ -138,7 +143,7 @@ class Decoder(_Stack):
         squares = [torch.ones(len(line.tokens), len(line.tokens), dtype=torch.bool) for line in lines]
         for line, square in zip(lines, squares, strict=True):
             square[: len(square) if line.causal else self.sealed].tril_()
-        return torch.block_diag(*squares).to(self.device)
+        return torch.where(torch.block_diag(*squares), 0.0, -torch.inf).to(self.device)
 
     def read(self, articles: Any, lines: Sequence[Line], extra: Tensor | float) -> list[Tensor]:
         """Each line's states (length, width). Neighbours with one article share their attention to it."""
@@ -162,10 +167,13 @@ class Decoder(_Stack):
         """States (rows, width) for one more token a row. Row r goes on from row `parents[r]` of `past`, which grows."""
         if not past:
             past += [None] * len(self.layers)
-        position = 0 if past[0] is None else past[0].shape[3]
-        states, index = self.embed(tokens, [position], extra), torch.tensor(parents, device=self.device)
+        position = 0 if past[0] is None else len(past[0])
+        states, index = (
+            self.embed(tokens, [position], extra),
+            torch.tensor(parents, dtype=torch.long, device=self.device),
+        )
         for depth, layer in enumerate(self.layers):
-            states, past[depth] = layer.attend_to_past(states, past[depth].index_select(0, index) if position else None)
+            states, past[depth] = layer.attend_to_past(states, past[depth], index)
             states = layer.attend_to_articles(
                 states, rows, [(*each.keys_values[depth], each.focus) for each in articles]
             )
