@@ -17,16 +17,18 @@ from ..layers.adapters import (
     AdapterWeights,
     Function,
     StyleLayerNorm,
+    Weights,
     factors_of,
     owner,
     reads_article,
     unwrapped,
 )
-from .kernels import Linear, fast_linear, version_of
+from .kernels import Linear, fast_linear, has_bf16, version_of
 from .pages import release_pages
 
 Part = TypeVar("Part")
 ENCODER = "encoder"
+LONG_TEXT = 128  # From this many tokens on, attention is twice as fast in bfloat16.
 MAX_PARTS = 16  # Each set of styles that write together has a part of its own.
 
 
@@ -54,7 +56,7 @@ def merged_norm(norm: Any, shares: AdapterWeights, dtype: torch.dtype) -> Functi
 
 
 @dataclass
-class MergedWeights:
+class MergedWeights(Weights):
     """Each layer is merged at its first use."""
 
     shares: AdapterWeights
@@ -82,6 +84,10 @@ class MergedWeights:
 
     def norm(self, norm: Any) -> Function:
         return merged_norm(norm, self.shares, self.dtype)
+
+    def by_head(self, qkv: Tensor) -> Tensor:
+        narrow = self.int8 and qkv.is_cpu and len(qkv) >= LONG_TEXT and has_bf16()
+        return super().by_head(qkv.bfloat16() if narrow else qkv).contiguous()
 
 
 @cache

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..layers.adapters import LORA_SCALE, AdapterWeights, Function, factors_of
+from ..layers.adapters import LORA_SCALE, AdapterWeights, Function, Weights, factors_of
 from .kernels import Linear, fast_linear
 from .merged import ENCODER, MergedWeights, PartCache, building, merged_norm
 
@@ -48,7 +48,7 @@ class LowRank:
         return Factors(fast_linear(downs, downs.new_zeros(len(downs)), self.int8), ups * LORA_SCALE, owners)
 
 
-class MixedWeights:
+class MixedWeights(Weights):
     """x W^T + b + sum over adapters of (share - merged share) * (alpha / r) * x A^T B^T, for W that is `merged`.
 
     With several `shares`, each holds for a run of rows, whose lengths `lay_out` gives before every pass.
@@ -92,6 +92,9 @@ class MixedWeights:
             return outputs
 
         return apply
+
+    def by_head(self, qkv: Tensor) -> Tensor:
+        return self.merged.by_head(qkv)
 
     def norm(self, norm: Any) -> Function:
         norms: list[Function] = [merged_norm(norm, own, self.merged.dtype) for own in self.shares]

@@ -129,8 +129,12 @@ class Weights(Protocol):
 
     def norm(self, norm: Any) -> Function: ...
 
+    def by_head(self, qkv: Tensor) -> Tensor:
+        """One text's (tokens, 3, heads, head width) as attention reads it: (3, heads, tokens, head width)."""
+        return qkv.permute(1, 2, 0, 3)
 
-class LiveWeights:
+
+class LiveWeights(Weights):
     """The parameters themselves. Each run of `lengths` tokens has its own `shares`, so all styles train in one pass."""
 
     def __init__(

@@ -50,7 +50,7 @@ def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None
 class _Layer:
     def __init__(self, layer: Any, weights: Weights) -> None:
         own, dense, self.dropout = layer.self_attn, weights.dense, weights.dropout
-        self.heads, self.activation = own.num_heads, layer.activation_fn
+        self.heads, self.activation, self.by_head = own.num_heads, layer.activation_fn, weights.by_head
         self.own_norm, self.last_norm = weights.norm(layer.self_attn_layer_norm), weights.norm(layer.final_layer_norm)
         self.qkv, self.own_output = dense(own.q_proj, own.k_proj, own.v_proj), dense(own.out_proj)
         self.widen, self.narrow = dense(layer.fc1), dense(layer.fc2)
@@ -65,8 +65,8 @@ class _Layer:
         """Self-attention among the `rows` tokens of each article, as far as its (tokens, tokens) mask allows."""
         outputs = []
         for qkv, mask in zip(self.qkv(states).split(rows), masks, strict=True):
-            queries, keys, values = qkv.view(len(qkv), 3, self.heads, -1).permute(1, 2, 0, 3)
-            outputs.append(attention(queries, keys, values, mask).transpose(0, 1))
+            queries, keys, values = self.by_head(qkv.view(len(qkv), 3, self.heads, -1))
+            outputs.append(attention(queries, keys, values, mask).transpose(0, 1).to(qkv.dtype))
         return self.own_norm(self._add(states, self.own_output(torch.cat(outputs).flatten(1))))
 
     def attend_to_past(self, states: Tensor, past: Tensor | None, parents: Tensor) -> tuple[Tensor, Tensor]:
@@ -127,7 +127,7 @@ class Encoder(_Stack):
         for project in self.keys_values:
             for each, pairs in zip(encoded, project(states).split(lengths), strict=True):
                 keys, values = pairs.view(len(pairs), 2, self.heads, -1).permute(1, 2, 0, 3)
-                each.keys_values.append((keys.mT.contiguous().mT, values.contiguous()))  # As the products read them.
+                each.keys_values.append((keys.contiguous(), values.contiguous()))
         return encoded
 
 

@@ -24,6 +24,15 @@ _BY_HEAD = "...htw,hdw->...htd"  # A broadcast product would copy the distances 
 Story = list[Tensor]  # per layer, the keys and values (2, heads, tokens, head width)
 
 
+class Distances:
+    """The `buckets` (tokens, tokens) of one text's distances, as places among those that it uses."""
+
+    def __init__(self, buckets: Tensor) -> None:
+        self.used = slice(int(buckets.min()), int(buckets.max()) + 1)
+        self.index = buckets - self.used.start
+        self.turned = self.index.T.contiguous()
+
+
 @dataclass
 class Positions:
     """One layer's embeddings of distance, as queries and as keys: (heads, 2 * span, head width)."""
@@ -31,13 +40,13 @@ class Positions:
     queries: Tensor
     keys: Tensor
 
-    def scores(self, queries: Tensor, keys: Tensor, buckets: Tensor) -> Tensor:
-        """Disentangled attention, unscaled: (..., heads, tokens, tokens), for `buckets` (tokens, tokens)."""
-        used = slice(int(buckets.min()), int(buckets.max()) + 1)
-        index = (buckets - used.start).expand(*queries.shape[:-1], -1)
-        content_to_position = torch.einsum(_BY_HEAD, queries, self.keys[:, used]).gather(-1, index)
-        position_to_content = torch.einsum(_BY_HEAD, keys, self.queries[:, used]).gather(-1, index.mT).mT
-        return queries @ keys.mT + content_to_position + position_to_content
+    def scores(self, queries: Tensor, keys: Tensor, distances: Distances) -> Tensor:
+        """Disentangled attention, unscaled: (..., heads, tokens, tokens)."""
+        shape = *queries.shape[:-1], -1
+        of_keys, of_queries = (each[:, distances.used].to(queries.dtype) for each in (self.keys, self.queries))
+        content_to_position = torch.einsum(_BY_HEAD, queries, of_keys).gather(-1, distances.index.expand(shape))
+        position_to_content = torch.einsum(_BY_HEAD, keys, of_queries).gather(-1, distances.turned.expand(shape))
+        return (queries @ keys.mT).add_(content_to_position).add_(position_to_content.mT)
 
 
 def layer_positions(deberta: Any) -> list[Positions]:
@@ -53,6 +62,7 @@ class _Layer:
     def __init__(self, layer: Any, weights: Weights) -> None:
         own, dense = layer.attention.self, weights.dense
         self.qkv, self.heads = dense(own.query_proj, own.key_proj, own.value_proj), own.num_attention_heads
+        self.by_head = weights.by_head
         self.scale = (3 * own.attention_head_size) ** -0.5
         self.output, self.norm = dense(layer.attention.output.dense), layer.attention.output.LayerNorm
         self.widen, self.activation = dense(layer.intermediate.dense), layer.intermediate.intermediate_act_fn
@@ -87,17 +97,18 @@ class Deberta:
         states, lengths = self._embed(rows), [len(ids) for ids in rows]
         places = torch.arange(max(lengths))
         buckets = self._buckets(places[:, None] - places)
+        distances = [Distances(buckets[:length, :length]) for length in lengths]
         stories: list[Story] = [[] for _ in rows]
         for layer, positions in zip(self.layers, self.positions, strict=True):
-            projected = [own.permute(1, 2, 0, 3).contiguous() for own in layer.project(states).split(lengths)]
+            projected = layer.project(states).split(lengths)
             for story, own in zip(stories, projected, strict=True):
-                story.append(own[1:, :, 1:-1].clone())
+                story.append(own[1:-1, 1:].permute(1, 2, 0, 3).contiguous())
             if layer is not self.layers[-1]:
                 attended = [
-                    (positions.scores(queries, keys, buckets[:length, :length]) * layer.scale).softmax(-1) @ values
-                    for (queries, keys, values), length in zip(projected, lengths, strict=True)
+                    (positions.scores(queries, keys, own).mul_(layer.scale).softmax(-1) @ values).transpose(0, 1)
+                    for (queries, keys, values), own in zip(map(layer.by_head, projected), distances, strict=True)
                 ]
-                states = layer.finish(states, torch.cat(attended, dim=1).transpose(0, 1))
+                states = layer.finish(states, torch.cat([own.to(projected[0].dtype) for own in attended]))
         return stories
 
     def ask(self, stories: Sequence[Story], questions: Sequence[Sequence[list[int]]]) -> Tensor:
@@ -105,7 +116,7 @@ class Deberta:
         rows, counts = [ids for own in questions for ids in own], [sum(map(len, own)) for own in questions]
         real = pad_sequence([torch.ones(len(ids), dtype=torch.bool) for ids in rows], batch_first=True).to(self.device)
         places = torch.tensor([0, *range(_FIRST_SEPARATOR, _FIRST_SEPARATOR + real.shape[1] - 1)])
-        buckets = self._buckets(places[:, None] - places)
+        distances = Distances(self._buckets(places[:, None] - places))
         to_story = self._buckets(torch.where(places == 0, _FIRST_TO_STORY, _REST_TO_STORY)).expand_as(real)[real]
         slots = (real.flatten().cumsum(0) - 1).view_as(real)  # The token in each place. Padding repeats the last.
 
@@ -113,7 +124,7 @@ class Deberta:
         for depth, (layer, positions) in enumerate(zip(self.layers, self.positions, strict=True)):
             qkv = layer.project(states)
             padded = qkv.index_select(0, slots.flatten()).view(*slots.shape, *qkv.shape[1:]).permute(2, 0, 3, 1, 4)
-            within = positions.scores(padded[0], padded[1], buckets).masked_fill(~real[:, None, None], -torch.inf)
+            within = positions.scores(padded[0], padded[1], distances).masked_fill(~real[:, None, None], -torch.inf)
             # q.k + q.Pk + Pq.k, where the distance depends on the query alone
             queries = qkv[:, 0].transpose(0, 1)
             offsets = (queries * positions.keys[:, to_story]).sum(-1, keepdim=True)
