@@ -33,10 +33,10 @@ def score_headline(model: HeadlinePreTrainedModel, headline: str, article: str |
 
     with GENERATION_LOCK:
         batch, tokens = ArticleBatch(model, [story], [cased]), processor.token_ids([cased])[0]
-        fits = {
-            style: batch.log_likelihoods([(View(0), tokens)], style_weights(model.config, index))[0]
-            for index, style in enumerate(model.config.styles)
-        }
+        shares = [style_weights(model.config, index) for index in range(len(model.config.styles))]
+        fits = dict(
+            zip(model.config.styles, batch.log_likelihoods([(View(0), tokens)] * len(shares), shares), strict=True)
+        )
         popularity = model.popularity([cased])[0] if model.find_predictor() else None
         premise, judge = (
             evidence_for(cased, story, batch.sources[0].text),

@@ -21,6 +21,7 @@ from .layers.adapters import SHARED, add_adapters, style_adapter, style_weights
 from .layers.bart import Decoder, EncoderOutputs, Line
 from .layers.heads import BlankEmbedding, BlankHead
 from .layers.losses import means_over_processes
+from .layers.past import Past
 from .modeling_base import HeadlinePreTrainedModel
 from .modeling_forward import HeadlineOutput, Target
 from .modeling_generate import GENERATION_LOCK
@@ -135,7 +136,7 @@ class SSHGForConditionalGeneration(HeadlinePreTrainedModel):
         """
         processor, end, rows = self.processor, self.processor.tokenizer.eos_token_id, range(len(input_ids))
         encoded, limits = self._encode(input_ids, attention_mask), self.length_embedding(limit_ids.tolist())
-        shares, past = [style_weights(self.config, style) for style in style_ids.tolist()], []  # type: ignore[var-annotated]
+        shares, past = [style_weights(self.config, style) for style in style_ids.tolist()], Past()
         lines, alive, parents = [processor.decoder_prompt + cue for cue in cues], list(rows), list(rows)
         starts = [len(line) for line in lines]
         for place in count():

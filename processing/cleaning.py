@@ -17,7 +17,7 @@ from .typesetting import SOFT_BREAK, join_drop_cap, join_drop_cap_lines, join_li
 
 MAX_CHARACTERS = 2_000_000
 MIN_WORDS = 3
-CHARACTERS_KEPT = 60_000  # About 10,000 words, all of which are read for taste.
+CHARACTERS_KEPT = 60_000  # About 10,000 words, which may all be read for taste.
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = rf"(?:{_MONTH} \d\d?\w*,? \d{{4}}|\d\d?\w* {_MONTH},? \d{{4}}|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d\d+)"

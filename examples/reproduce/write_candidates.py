@@ -15,7 +15,7 @@ from preparation import Row, read
 from tqdm.auto import tqdm
 
 from hf_headlines.loading import load_model
-from hf_headlines.modeling.generation.candidates import CandidateWriter, search_templates
+from hf_headlines.modeling.generation.candidates import CandidateWriter, add_verdicts, search_templates
 from hf_headlines.modeling.generation.decoding import ArticleBatch, View
 
 BATCH = 12
@@ -42,7 +42,7 @@ def main() -> None:
             plan = next(writer.plans())
             (templates,) = search_templates([(writer, [*map(View, range(len(batch)))], plan)])
             candidates = writer.check(writer.fill(templates), plan)
-            writer.measure(candidates, judge)
+            add_verdicts(candidates, articles, judge)
             for each in candidates:
                 row = {"id": batch[each.article]["id"], "style": each.style, "candidate": each.text}
                 row |= {"phrase": each.phrase, "max_chars": max_chars, "score": each.score, "log_prob": each.log_prob}

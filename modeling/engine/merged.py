@@ -89,6 +89,12 @@ class MergedWeights(Weights):
         narrow = self.int8 and qkv.is_cpu and len(qkv) >= LONG_TEXT and has_bf16()
         return super().by_head(qkv.bfloat16() if narrow else qkv).contiguous()
 
+    def kept(self, keys_values: Tensor) -> Tensor:
+        """Reading them is limited by the memory's speed, and bfloat16 loses less than the 8-bit weights did."""
+        if self.int8 and keys_values.is_cpu and self.dtype == torch.float32:
+            return keys_values.to(torch.bfloat16, memory_format=torch.contiguous_format)
+        return super().kept(keys_values)
+
 
 @cache
 def _count_fused_steps() -> None:

@@ -96,6 +96,9 @@ class MixedWeights(Weights):
     def by_head(self, qkv: Tensor) -> Tensor:
         return self.merged.by_head(qkv)
 
+    def kept(self, keys_values: Tensor) -> Tensor:
+        return self.merged.kept(keys_values)
+
     def norm(self, norm: Any) -> Function:
         norms: list[Function] = [merged_norm(norm, own, self.merged.dtype) for own in self.shares]
         if len(norms) == 1 or norms[0] is norm:

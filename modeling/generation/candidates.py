@@ -175,11 +175,8 @@ class CandidateWriter:
         log_probs |= zip(filled, found, strict=True)
         return [replace(each, log_prob=log_probs[key]) for key, each in unique.items()]
 
-    def measure(self, candidates: list[Candidate], judge: JudgeSession | None) -> None:
-        """Add each one's `verdict` and `fact`, and in a style that the judge does not know, its `contrast`."""
-        pairs = [(self.sources[each.article].premise, each.text) for each in candidates]
-        for each, verdict in zip(candidates, judge.verdicts(pairs) if judge else (), strict=False):
-            each.verdict = verdict
+    def measure(self, candidates: list[Candidate]) -> None:
+        """Add each one's `fact`, and in a style that the judge does not know, its `contrast`."""
         for each in candidates if self.options.num_headlines > 1 else ():
             each.fact = fact_of(each.text, self.sources[each.article].sentence_stems)
         if self.style not in BARS:
@@ -191,6 +188,13 @@ class CandidateWriter:
             for each, log_prob in zip(candidates, in_plain, strict=True):
                 each.has_dialect = not dialect.isdisjoint(WORD_WITH_ELISION.findall(each.text.lower()))
                 each.contrast = max(each.log_prob - log_prob, 1e-6 if has_form else -math.inf)
+
+
+def add_verdicts(candidates: Sequence[Candidate], batch: ArticleBatch, judge: JudgeSession | None) -> None:
+    """One pass of the judge serves all styles."""
+    pairs = [(batch.sources[each.article].premise, each.text) for each in candidates]
+    for each, verdict in zip(candidates, judge.verdicts(pairs) if judge else (), strict=False):
+        each.verdict = verdict
 
 
 Request = tuple[CandidateWriter, Sequence[View], SearchPlan]

@@ -82,6 +82,7 @@ class View:
 
 
 Draft = tuple[View, list[int]]  # with the tokens of a headline or template for it
+Shares = AdapterWeights | list[AdapterWeights]  # for all drafts, or for each
 
 
 class ArticleBatch:
@@ -117,7 +118,7 @@ class ArticleBatch:
             start, ends = "".join(tokens).find(spelt := to_bytes(sentence)), accumulate(map(len, tokens))
             inside = [start < end <= start + len(spelt) for end in ends]
             inside[0] = inside[-1] = True  # The heads that have nothing to look for rest on these.
-            self.encoded[view] = replace(whole, focus=FOCUS * whole.keys_values[0][0].new_tensor([inside]))
+            self.encoded[view] = replace(whole, focus=FOCUS * whole.states.new_tensor([inside]))
         return view
 
     def in_place_of(self, headlines: Sequence[tuple[int, str]]) -> list[View]:
@@ -138,17 +139,18 @@ class ArticleBatch:
             yield log_probs
 
     @torch.no_grad()
-    def _predict(
-        self, drafts: Sequence[Draft], shares: AdapterWeights, causal: bool, limit_id: int
-    ) -> Iterator[Tensor]:
+    def _predict(self, drafts: Sequence[Draft], shares: Shares, causal: bool, limit_id: int) -> Iterator[Tensor]:
         """(tokens, shortlist) log-probabilities for each draft: of all its tokens if `causal`, else of its blanks."""
         if not drafts:
             return
         processor, extra = self.model.processor, self.model.length_embedding([limit_id])
         prompt, end = processor.decoder_prompt, [] if causal else [processor.tokenizer.eos_token_id]
-        decoder = self.engine.decoder(self.engine.weights(shares))
+        weights = self.engine.weights(*([shares] if isinstance(shares, dict) else shares))
+        decoder = self.engine.decoder(weights)
         for run in batches_of([len(tokens) for _, tokens in drafts], TOKENS_PER_BATCH):
             lines = [Line(view, [*prompt, *tokens, *end], causal) for view, tokens in drafts[run]]
+            sizes = [0] * run.start + [len(line.tokens) for line in lines]
+            weights.lay_out(sizes + [0] * (len(drafts) - len(sizes)))
             # Both decoders predict a token from the place before it.
             states = [own[1:] for own in decoder.read(self.encoded, lines, extra)]
             if not causal:
@@ -157,7 +159,7 @@ class ArticleBatch:
                 states = [own[places] for own, places in zip(states, blanks, strict=True)]
             yield from self.log_probs([line.article for line in lines], torch.cat(states), [*map(len, states)])
 
-    def log_likelihoods(self, drafts: Sequence[Draft], shares: AdapterWeights, limit_id: int = 0) -> list[float]:
+    def log_likelihoods(self, drafts: Sequence[Draft], shares: Shares, limit_id: int = 0) -> list[float]:
         """log P of each whole headline."""
         end = self.model.processor.tokenizer.eos_token_id
         return [

@@ -14,7 +14,7 @@ from ...processing.form import words_of
 from ...processing.text import batches_of
 from ..configuration import PLAIN, StyleSettings
 from .angles import other_angles
-from .candidates import SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter, search_templates
+from .candidates import SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter, add_verdicts, search_templates
 from .constraints import SearchPlan
 from .decoding import ArticleBatch, View, Writer
 from .judging import JudgeSession
@@ -24,7 +24,7 @@ from .taste import Taste, taste_of
 
 POPULARITY_WEIGHT = 2.0  # At `popularity=1`, clicks then sway the ranking about as much as likelihood does.
 
-TOKENS_HELD = 2500  # Articles' keys and values, at up to 170 kB a token, stay in memory until all are written.
+TOKENS_HELD = 4500  # Articles' keys and values, at up to 90 kB a token, stay in memory until all are written.
 
 Result = list[dict[str, Any]] | ValueError  # an article's headlines as the pipeline gives them, or why it has none
 Kind = tuple[str, int | None, int | None]  # a style, and the least and greatest length
@@ -87,9 +87,11 @@ def find_headlines(
 
     # 2. Decide whether it is grave, and so which styles it can bear.
     judge = judge or model.judge_session(source.premise for source in batch.sources)
-    tastes = tastes or taste_of(texts, judge, options.sober)
-
     settings = {style: model.config.settings_of(style) for style in styles}
+    is_serious = all(style == PLAIN or own.serious for style, own in settings.items())
+    skims = is_serious and not appeal and not hasattr(model, "peft_config")  # A PEFT adapter may be any style.
+    tastes = tastes or taste_of(texts, judge, options.sober, skims)
+
     kinds = {style: _kind(style, options.for_style(own)) for style, own in settings.items()}
     best: dict[tuple[Kind, int], list[Candidate]] = {}  # for each article that a kind has been tried on
     for steps in _rounds(settings, options):
@@ -111,14 +113,17 @@ def find_headlines(
 
             # 3. Search for templates, in all the round's styles at once.
             requests = [(task.writer, task.short_views(plan, not attempt), plan) for task, plan in active]
+            checked = []
             for (task, plan), templates in zip(active, search_templates(requests), strict=True):
                 # 4. Fill their blanks.
                 candidates = task.writer.fill(templates)
 
                 # 5. Check them by the rules, and then by the judge. Only the caller's own template may be doubtful.
-                checked = task.writer.check(candidates, plan)
-                task.writer.measure(checked, judge)
-                for each in checked:
+                checked.append(task.writer.check(candidates, plan))
+            add_verdicts(sum(checked, []), batch, judge)
+            for (task, _), passed in zip(active, checked, strict=True):
+                task.writer.measure(passed)
+                for each in passed:
                     if options.template or each.is_publishable(options.strength):
                         task.pools[each.article].append(each)
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..layers.adapters import AdapterWeights
 from ..layers.bart import Line
+from ..layers.past import Past
 from .beam_search import BeamSearch
 from .decoding import ArticleBatch, View
 
@@ -42,7 +43,8 @@ def run_searches(groups: Sequence[SearchGroup], use_cache: bool) -> None:
     batch = groups[0].batch
     weights = batch.engine.weights(*(group.shares for group in groups))
     decoder, limits = batch.engine.decoder(weights), batch.model.length_embedding([each.limit_id for each in groups])
-    parents, past = [], []  # type: ignore[var-annotated]
+    parents: list[int] = []
+    past = Past()
     while any(group.searches for group in groups):
         lines = [[Line(view, tokens) for view, each in group.searches for tokens in each.lines()] for group in groups]
         counts = [sum(1 if use_cache else len(line.tokens) for line in own) for own in lines]

@@ -1,4 +1,4 @@
-"""Which styles a story can bear, decided from all of its passages. The thresholds were chosen on dev stories."""
+"""Which styles a story can bear. The thresholds were chosen on dev stories."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,19 +32,38 @@ def _words_show_a_child(story: str) -> bool:
     return words.gives_minors_age(story) or not words.suits_style(split_passages(story)[0], words.ROMANCE)
 
 
-def taste_of(stories: Sequence[str], judge: JudgeSession | None, sober: bool | str = "auto") -> list[Taste]:
-    """`sober` may override what is found. With no judge, words alone decide."""
+def _has_grave(judge: JudgeSession, passages: Sequence[Sequence[str]]) -> list[bool]:
+    """For each story's later `passages`."""
+    topics = iter(judge.topics([text for own in passages for text in own]))
+    return [sum(is_grave(text, next(topics)["grave"], False) for text in own) > 0 for own in passages]
+
+
+def taste_of(
+    stories: Sequence[str], judge: JudgeSession | None, sober: bool | str = "auto", skims: bool = False
+) -> list[Taste]:
+    """`sober` may override what is found. With no judge, words alone decide.
+
+    The judge reads the lead, then the passages with a tragic word, then the rest, and stops once a story is grave.
+    It `skims`, and leaves out the rest, only where the answer cannot change a headline.
+    """
     if judge is None or sober is True:
         return [
             Taste(bool(words.tragic_word(story) if sober == "auto" else sober), _words_show_a_child(story))
             for story in stories
         ]
-    passages = [list(dict.fromkeys(split_passages(story)))[: None if sober == "auto" else 1] for story in stories]
-    topics = iter(judge.topics([passage for own in passages for passage in own]))
-    tastes = []
-    for story, own in zip(stories, passages, strict=True):
-        found = [next(topics) for _ in own]
-        grave = any(is_grave(text, each["grave"], text is own[0]) for text, each in zip(own, found, strict=True))
-        unfit = found[0]["child"] >= CHILD or found[0]["personal"] >= PERSONAL or _words_show_a_child(story)
-        tastes.append(Taste(grave and sober == "auto", unfit))
-    return tastes
+    passages = [list(dict.fromkeys(split_passages(story))) for story in stories]
+    leads = judge.topics([own[0] for own in passages])
+    grave = [is_grave(own[0], lead["grave"], True) for own, lead in zip(passages, leads, strict=True)]
+    for has_word in () if sober is False else (True,) if skims else (True, False):
+        unread = [
+            [] if known else [text for text in own[1:] if bool(words.tragic_word(text)) == has_word]
+            for own, known in zip(passages, grave, strict=True)
+        ]
+        grave = [*map(max, grave, _has_grave(judge, unread))]
+    return [
+        Taste(
+            known and sober == "auto",
+            lead["child"] >= CHILD or lead["personal"] >= PERSONAL or _words_show_a_child(story),
+        )
+        for story, lead, known in zip(stories, leads, grave, strict=True)
+    ]

@@ -133,6 +133,10 @@ class Weights(Protocol):
         """One text's (tokens, 3, heads, head width) as attention reads it: (3, heads, tokens, head width)."""
         return qkv.permute(1, 2, 0, 3)
 
+    def kept(self, keys_values: Tensor) -> Tensor:
+        """A copy of a text's keys and values, for many later passes to read."""
+        return keys_values.contiguous()
+
 
 class LiveWeights(Weights):
     """The parameters themselves. Each run of `lengths` tokens has its own `shares`, so all styles train in one pass."""

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .adapters import Weights, autocast_input
+from .past import Past
 
 PROMPT_LENGTH = 2  # `</s><s>`, with which BART's decoder was pre-trained to start
 
@@ -43,8 +44,8 @@ def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None
         mask = None if mask is None else mask.to(queries.dtype)
         return F.scaled_dot_product_attention(queries[None], keys[None], values[None], mask)[0]
     # On a CPU the fused kernel is slower, and its gradient five times so.
-    scores = torch.bmm(queries * queries.shape[-1] ** -0.5, keys.mT)
-    return torch.bmm((scores if mask is None else scores + mask.to(scores.dtype)).softmax(-1), values)
+    scores = torch.bmm(queries * queries.shape[-1] ** -0.5, keys.to(queries.dtype).mT)
+    return torch.bmm((scores if mask is None else scores + mask.to(scores.dtype)).softmax(-1), values.to(queries.dtype))
 
 
 class _Layer:
@@ -69,17 +70,10 @@ class _Layer:
             outputs.append(attention(queries, keys, values, mask).transpose(0, 1).to(qkv.dtype))
         return self.own_norm(self._add(states, self.own_output(torch.cat(outputs).flatten(1))))
 
-    def attend_to_past(self, states: Tensor, past: Tensor | None, parents: Tensor) -> tuple[Tensor, Tensor]:
-        """Self-attention for one new token a row. `past` is (length, rows, 2, heads, head width)."""
-        qkv = self.qkv(states).view(len(states), 3, self.heads, -1)
-        seen = qkv.new_empty(1 if past is None else len(past) + 1, *qkv[:, 1:].shape)
-        seen[-1] = qkv[:, 1:]
-        if past is not None:
-            torch.index_select(past, 1, parents, out=seen[:-1])
-        # With one query a row, these products are too small to be worth a matrix kernel.
-        scores = (qkv[:, 0] * qkv.shape[-1] ** -0.5 * seen[:, :, 0]).sum(-1).permute(1, 2, 0)
-        output = (scores.softmax(-1).permute(2, 0, 1)[..., None] * seen[:, :, 1]).sum(0)
-        return self.own_norm(self._add(states, self.own_output(output.flatten(1)))), seen
+    def attend_to_past(self, states: Tensor, past: Past, depth: int) -> Tensor:
+        """Self-attention for one new token a row."""
+        output = past.attend(depth, self.qkv(states).view(len(states), 3, self.heads, -1))
+        return self.own_norm(self._add(states, self.own_output(output)))
 
     def attend_to_articles(self, states: Tensor, rows: list[int], keys_values: Sequence[Any]) -> Tensor:
         """All `rows` of an article query one copy of its keys and values."""
@@ -112,7 +106,7 @@ class Encoder(_Stack):
         super().__init__(bart.encoder, weights)
         attentions = [layer.encoder_attn for layer in bart.decoder.layers]
         self.keys_values = [weights.dense(each.k_proj, each.v_proj) for each in attentions]
-        self.heads = attentions[0].num_heads
+        self.heads, self.kept = attentions[0].num_heads, weights.kept
 
     def states(self, rows: Sequence[list[int]]) -> Tensor:
         """(all tokens, width)"""
@@ -126,8 +120,8 @@ class Encoder(_Stack):
         encoded = [EncoderOutputs(ids, own, []) for ids, own in zip(rows, states.split(lengths), strict=True)]
         for project in self.keys_values:
             for each, pairs in zip(encoded, project(states).split(lengths), strict=True):
-                keys, values = pairs.view(len(pairs), 2, self.heads, -1).permute(1, 2, 0, 3)
-                each.keys_values.append((keys.contiguous(), values.contiguous()))
+                keys, values = self.kept(pairs.view(len(pairs), 2, self.heads, -1).permute(1, 2, 0, 3))
+                each.keys_values.append((keys, values))
         return encoded
 
 
@@ -161,19 +155,14 @@ class Decoder(_Stack):
         rows: list[int],
         tokens: list[int],
         parents: list[int],
-        past: list[Any],
+        past: Past,
         extra: Tensor | float = 0.0,
     ) -> Tensor:
         """States (rows, width) for one more token a row. Row r goes on from row `parents[r]` of `past`, which grows."""
-        if not past:
-            past += [None] * len(self.layers)
-        position = 0 if past[0] is None else len(past[0])
-        states, index = (
-            self.embed(tokens, [position], extra),
-            torch.tensor(parents, dtype=torch.long, device=self.device),
-        )
+        states = self.embed(tokens, [past.length], extra)
+        past.go_on(parents, len(tokens), self.layers[0].heads, self.device)
         for depth, layer in enumerate(self.layers):
-            states, past[depth] = layer.attend_to_past(states, past[depth], index)
+            states = layer.attend_to_past(states, past, depth)
             states = layer.attend_to_articles(
                 states, rows, [(*each.keys_values[depth], each.focus) for each in articles]
             )

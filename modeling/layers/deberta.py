@@ -62,7 +62,7 @@ class _Layer:
     def __init__(self, layer: Any, weights: Weights) -> None:
         own, dense = layer.attention.self, weights.dense
         self.qkv, self.heads = dense(own.query_proj, own.key_proj, own.value_proj), own.num_attention_heads
-        self.by_head = weights.by_head
+        self.by_head, self.kept = weights.by_head, weights.kept
         self.scale = (3 * own.attention_head_size) ** -0.5
         self.output, self.norm = dense(layer.attention.output.dense), layer.attention.output.LayerNorm
         self.widen, self.activation = dense(layer.intermediate.dense), layer.intermediate.intermediate_act_fn
@@ -102,7 +102,7 @@ class Deberta:
         for layer, positions in zip(self.layers, self.positions, strict=True):
             projected = layer.project(states).split(lengths)
             for story, own in zip(stories, projected, strict=True):
-                story.append(own[1:-1, 1:].permute(1, 2, 0, 3).contiguous())
+                story.append(layer.kept(own[1:-1, 1:].permute(1, 2, 0, 3)))
             if layer is not self.layers[-1]:
                 attended = [
                     (positions.scores(queries, keys, own).mul_(layer.scale).softmax(-1) @ values).transpose(0, 1)
@@ -136,7 +136,7 @@ class Deberta:
             )
             from_story, own_shares = [], []
             for story, shifted, own in parts:
-                keys, values = story[depth]
+                keys, values = story[depth].to(queries.dtype)
                 shares = (torch.cat([shifted @ keys.mT, own], dim=2) * layer.scale).softmax(-1)
                 from_story.append(shares[..., : keys.shape[1]] @ values)
                 own_shares.append(shares[..., keys.shape[1] :])
