@@ -5,9 +5,10 @@ mistyped option instant.
 """
 
 import argparse
+import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
@@ -151,6 +152,18 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _import_runner() -> Callable[[argparse.Namespace], int]:
+    """Imports make a million lasting objects, which the collector would search again and again, and at exit."""
+    if is_first := "torch" not in sys.modules:
+        gc.disable()
+    from hf_headlines.app.running import run
+
+    if is_first:
+        gc.freeze()
+        gc.enable()
+    return run
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(
@@ -158,9 +171,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )  # Redirected on Windows, it would be a code page that lacks most letters.
     args = _parser().parse_args(arguments)
     try:
-        from hf_headlines.app.running import run
-
-        return run(args)
+        return _import_runner()(args)
     except KeyboardInterrupt:
         return 130
 

@@ -5,9 +5,11 @@ from functools import cache
 from typing import Any, Self
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import AutoTokenizer, DebertaV2ForSequenceClassification
+from transformers import DebertaV2ForSequenceClassification
+from transformers.utils import cached_file
 
 from ..processing.text import batches_of
 from .configuration import SHIPPED, SHIPPED_FOLDER
@@ -25,6 +27,15 @@ TASTE_QUESTION = "Someone died or suffered."
 MAX_QUESTION_TOKENS = 64
 TOKENS_PER_BATCH = 1024
 _ADAPTED = r".*encoder\.layer\..*\.(query_proj|key_proj|value_proj|dense)"
+
+
+def _load_tokenizer(config: JudgeConfig, **hub: Any) -> Tokenizer:
+    """`AutoTokenizer` gives the same ids, but takes a second to build its vocabulary again, and asks the Hub."""
+    file = cached_file(config.backbone, "tokenizer.json", revision=config.backbone_revision, **hub)
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 class HeadlineJudge(DeltaModel):
@@ -50,10 +61,7 @@ class HeadlineJudge(DeltaModel):
             pin_backbone(config)
         hub = hub or {}
         self.backbone = load_backbone(DebertaV2ForSequenceClassification, config, **hub)
-        revision = config.backbone_revision
-        self.tokenizer = AutoTokenizer.from_pretrained(
-            config.backbone, revision=revision, trust_remote_code=False, **hub
-        )
+        self.tokenizer = _load_tokenizer(config, **hub)
         self._freeze_backbone(lambda: add_lora(self.backbone, [(SHARED, _ADAPTED, config.rank)]))
         self.head = self._starting_head()
 
@@ -80,15 +88,15 @@ class HeadlineJudge(DeltaModel):
         return Deberta(deberta, MixedWeights(merged, [shares], parts), positions)
 
     def _token_ids(self, texts: Sequence[str], most: int) -> list[list[int]]:
-        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-        return [ids[:most] for ids in self.tokenizer(list(texts), **options)["input_ids"]] if texts else []
+        self.tokenizer.encode_special_tokens = True  # "[SEP]" in a story is text. A copied tokenizer forgets this.
+        return [each.ids[:most] for each in self.tokenizer.encode_batch(list(texts), add_special_tokens=False)]
 
     def _questions(self, texts: Sequence[str]) -> list[list[int]]:
-        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        start, end = self.tokenizer.encode("").ids
         return [[start, end, *ids, end] for ids in self._token_ids(texts, MAX_QUESTION_TOKENS)]
 
     def _read(self, reader: Deberta, texts: Sequence[str]) -> list[Story]:
-        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        start, end = self.tokenizer.encode("").ids
         rows = [[start, *ids, end] for ids in self._token_ids(texts, self.config.max_story_tokens)]
         return [story for run in batches_of([*map(len, rows)], TOKENS_PER_BATCH) for story in reader.read(rows[run])]
 

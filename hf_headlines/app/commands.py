@@ -15,6 +15,7 @@ from accelerate import PartialState
 from ..data.documents import article_files, read_article
 from ..data.tables import TABLE_SUFFIXES
 from ..loading import load_model
+from ..modeling.engine.kernels import brief_use
 from ..modeling.generation.options import HeadlineOptions
 from ..modeling.generation.reranking import is_doubtful
 from ..pipeline import load_pipeline
@@ -86,7 +87,8 @@ def generate(args: Namespace) -> str | tuple[str, int] | None:
     if given == ["-"] and sys.stdin.isatty():
         print("Paste the article, then press Ctrl-D.")
     article = read_article(names[0], args.encoding)
-    results = pipeline_for(args)(article, **options)
+    with brief_use():
+        results = pipeline_for(args)(article, **options)
     for notice in _notices(results):
         print(notice)
     return json.dumps(results, ensure_ascii=False) if args.json else "\n".join(each["headline"] for each in results)
@@ -94,7 +96,8 @@ def generate(args: Namespace) -> str | tuple[str, int] | None:
 
 def score(args: Namespace) -> str:
     article = None if args.article is None else read_article(args.article, args.encoding)
-    result = pipeline_for(args).score(args.headline, article)
+    with brief_use():
+        result = pipeline_for(args).score(args.headline, article)
     if args.json:
         return json.dumps(result, ensure_ascii=False)
     unsupported = "not checked without --article" if article is None else ", ".join(result["unsupported"]) or "none"

@@ -1,11 +1,26 @@
 """A linear layer on the fastest kernel that the machine has. All private torch calls are in this file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+_is_brief = ContextVar("is_brief", default=False)
+
+
+@contextmanager
+def brief_use() -> Iterator[None]:
+    """For a process that writes once. Packing the weights takes a second, which only many headlines earn back."""
+    token = _is_brief.set(True)
+    try:
+        yield
+    finally:
+        _is_brief.reset(token)
 
 
 @cache
@@ -72,7 +87,15 @@ class _Int8(Linear):
         self.scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-8) / steps
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         self.middle = torch.full(weight.shape[1:], 128.5)  # With a scalar, torch would not vectorise `addcdiv`.
-        super().__init__(torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round_().char(), None), bias)
+        super().__init__(self._laid_out((weight / self.scales[:, None]).round_().char()), bias)
+
+    def _laid_out(self, levels: Tensor) -> Tensor:
+        return torch.ops.onednn.qlinear_prepack(levels, None)
+
+    def _sums(self, levels: Tensor) -> Tensor:
+        return torch.ops.onednn.qlinear_pointwise.default(
+            levels, 1.0, 128, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
 
     def prepare(self, states: Tensor) -> tuple[Tensor, Tensor]:
         rows, width = states.shape
@@ -87,10 +110,18 @@ class _Int8(Linear):
 
     def apply(self, inputs: tuple[Tensor, Tensor]) -> Tensor:
         levels, scales = inputs
-        sums = torch.ops.onednn.qlinear_pointwise.default(
-            levels, 1.0, 128, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )[: scales.shape[0]]
+        sums = self._sums(levels)[: scales.shape[0]]
         return torch.addcmul(self.bias, sums, scales, out=sums)
+
+
+class _UnpackedInt8(_Int8):
+    """The same sums to the last bit, a little more slowly. Without AVX-512 VNNI, torch has no fast kernel for it."""
+
+    def _laid_out(self, levels: Tensor) -> Tensor:
+        return levels.T
+
+    def _sums(self, levels: Tensor) -> Tensor:
+        return torch._int_mm((levels ^ 128).view(torch.int8), self.weight) * self.scales
 
 
 def fast_linear(weight: Tensor, bias: Tensor, int8: bool) -> Linear:
@@ -98,5 +129,6 @@ def fast_linear(weight: Tensor, bias: Tensor, int8: bool) -> Linear:
     if not weight.is_cpu or weight.dtype != torch.float32:
         return Linear(weight, bias)
     if steps := next((steps for steps in (127, 63) if int8 and _works(steps)), 0):
-        return _Int8(weight, bias, steps)
+        is_unpacked = _is_brief.get() and steps == 127 and getattr(torch.cpu, "_is_vnni_supported", bool)()
+        return (_UnpackedInt8 if is_unpacked else _Int8)(weight, bias, steps)
     return (_Packed if _works(0) else Linear)(weight, bias)
