@@ -8,6 +8,7 @@ For a processor without VNNI, set ONEDNN_MAX_CPU_ISA=AVX2 and add --against-stoc
 import argparse
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -23,6 +24,7 @@ from hf_headlines.processing.safety import tragic_word
 from hf_headlines.processing.text import WORD
 
 BEAMS = 4
+LEAD_WORDS, LEADS_PER_BATCH, ARTICLES_PER_BATCH = 150, 32, 11
 
 System = Callable[[Sequence[str]], Any]
 
@@ -70,7 +72,8 @@ def ours(pipe: Any) -> tuple[dict[str, System], dict[str, System]]:
     def with_keyword(batch: Sequence[str]) -> None:
         pipe.try_each(batch, keywords=max(WORD.findall(batch[0])[:12], key=len))
 
-    return {style: partial(pipe.try_each, style=style) for style in pipe.styles}, {
+    styles = {style: partial(pipe.try_each, style=style) for style in pipe.styles}
+    return {**styles, "plain, num_beams=1": partial(pipe.try_each, num_beams=1)}, {
         "all styles": partial(pipe.try_each, style=pipe.styles),
         "max_chars=40": partial(pipe.try_each, max_chars=40),
         "a keyword": with_keyword,
@@ -79,44 +82,49 @@ def ours(pipe: Any) -> tuple[dict[str, System], dict[str, System]]:
     }
 
 
-def milliseconds(write: System, batches: Sequence[Sequence[str]]) -> float:
-    """For one article."""
-    start = perf_counter()
-    for batch in batches:
+def milliseconds(systems: dict[str, System], batches: Sequence[Sequence[str]]) -> dict[str, float]:
+    """For one article. The systems take turns, so that a busy moment does not fall on one of them."""
+    seconds = dict.fromkeys(systems, 0.0)
+    for batch, (name, write) in product(batches, systems.items()):
+        start = perf_counter()
         write(batch)
-    return 1000 * (perf_counter() - start) / sum(map(len, batches))
+        seconds[name] += perf_counter() - start
+    return {name: 1000 * own / sum(map(len, batches)) for name, own in seconds.items()}
+
+
+def light_articles(table: Path) -> list[str]:
+    """A grave story would skip its style's work."""
+    return [text for text in read_rows(table, columns=("article",))["article"] if not tragic_word(text)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", type=Path, nargs="+", help="each with an article column")
     parser.add_argument("--model", default="s-shg")
-    parser.add_argument("--words", type=int, default=1500, help="of each table that go into the batch")
-    parser.add_argument("--singles", type=int, default=4, help="articles that are timed one at a time")
+    parser.add_argument("--batches", type=int, default=2)
+    parser.add_argument("--singles", type=int, default=8, help="articles that are timed one at a time")
     parser.add_argument("--against-stock", action="store_true", help="time only plain and stock generate")
     args = parser.parse_args()
     pipe = load_pipeline(args.model)
     peers, (batched, alone) = Peers(pipe), ours(pipe)
     if args.against_stock:
-        batched, alone = {"plain": batched["plain"], "stock generate": peers.stock()}, {}
+        batched, alone = {"plain": batched["plain"], (peer := "stock generate"): peers.stock()}, {}
     else:
-        batched |= peers.ctranslate2()
+        batched, peer = batched | peers.ctranslate2(), "CTranslate2, 4 beams"
     for table in args.tables:
-        # A grave story would skip its style's work.
-        texts = [text for text in read_rows(table, columns=("article",))["article"] if not tragic_word(text)]
-        size = max(6, round(args.words / fmean(len(text.split()) for text in texts)))
-        warming, batch = texts[:1], sorted(texts[1 : 1 + size], key=len)
-        plain = [own[0]["headline"] for own in pipe.try_each(batch[: args.singles]) if isinstance(own, list)]
+        texts = light_articles(table)
+        size = LEADS_PER_BATCH if fmean(len(text.split()) for text in texts) < LEAD_WORDS else ARTICLES_PER_BATCH
+        batches = [texts[start : start + size] for start in range(0, size * args.batches, size)]
+        plain = [own[0]["headline"] for own in pipe.try_each(texts[-size:]) if isinstance(own, list)]
         peers.length = round(fmean(map(len, pipe.processor.token_ids(plain)))) + 2  # <s> and </s>
-        print(f"\n| {table.name}, ms an article | Alone | In a batch of {len(batch)} |\n|---|---|---|")
-        for name, write in {**batched, **alone}.items():
-            if name in batched:
-                write(warming)
-            single = milliseconds(write, [[text] for text in texts[1 : 1 + args.singles]])
-            print(
-                f"| {name} | {single:.0f} | {f'{milliseconds(write, [batch]):.0f}' if name in batched else ''} |",
-                flush=True,
-            )
+        milliseconds(batched | alone, [texts[-1:]])  # to warm them
+        single = milliseconds(batched | alone, [[text] for text in texts[: args.singles]])
+        together = milliseconds(batched, batches)
+        print(f"\n| {table.name} | ms alone | Time against plain | ms in batches of {size} | Speed against {peer} |")
+        print("|---" * 5 + "|")
+        for name, own in single.items():
+            rest = f"{together[name]:.0f} | {together[peer] / together[name]:.2f}" if name in together else "|"
+            print(f"| {name} | {own:.0f} | {own / single['plain']:.2f} | {rest} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from .processing.cleaning import MAX_CHARACTERS, clean_article
 from .scoring import score_headline
 
 TASK = "stylistic-headline"
+BATCH = 32
 _FOR_THE_MODEL = (*HUB_OPTIONS, "revision", "config", "dtype", "torch_dtype", "device_map")
 
 
@@ -83,6 +84,7 @@ class HeadlinePipeline(Pipeline):
                     raise ValueError(f"Article {place + 1} of {len(inputs)}: {error}") from None
             if not inputs:
                 return []
+            kwargs["batch_size"] = kwargs.get("batch_size") or self._batch_size or BATCH  # It changes no headline.
         return super().__call__(inputs, **kwargs)
 
     def _cleaning(self, arguments: dict[str, Any]) -> dict[str, Any]:

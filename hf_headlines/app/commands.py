@@ -18,8 +18,8 @@ from ..loading import load_model
 from ..modeling.engine.kernels import brief_use
 from ..modeling.generation.options import HeadlineOptions
 from ..modeling.generation.reranking import is_doubtful
-from ..pipeline import load_pipeline
-from .table_job import BATCH, TableJob
+from ..pipeline import BATCH, load_pipeline
+from .table_job import TableJob
 
 _SOBER = {"auto": "auto", "true": True, "false": False}
 
@@ -128,5 +128,7 @@ def demo(args: Namespace) -> None:
     _need("demo", "gradio")
     from . import demo as page
 
-    pipes = pipeline_for(args), load_pipeline("porl-hg", device=args.device)
+    pipes = page.MODEL_THREAD.submit(
+        lambda: (pipeline_for(args), load_pipeline("porl-hg", device=args.device))
+    ).result()
     page.serve(page.build_page(*pipes), args.port, open_browser=not args.no_browser)

@@ -1,5 +1,6 @@
 """The editor's page: its controls, and what each sets off."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ from ..modeling.generation.options import MAX_STRENGTH
 from . import desk
 from .cards import COPY, CSS, columns_html, notices_html, verdict_html
 
+# Each thread that uses torch gets OpenMP workers of its own, and two sets of them halve each other's speed.
+MODEL_THREAD = ThreadPoolExecutor(1, "hf-headlines-model")
 _PRESETS = {"Search (60)": "60", "Push alert (40)": "40", "No limit": ""}
 _SOBER = {"If the story is grave": "auto", "Always": True, "Allow every style": False}
 # `run_history=False` clears only this launch's runs, and every launch has a new id.
@@ -30,7 +33,7 @@ def _write(
     try:
         options = {**desk.read_limits(length or "", keywords or ""), "sober": _SOBER[sober]}
         options["case"] = "title" if title else None  # A taught style may have a case of its own.
-        notices, columns = desk.write(styled, popular, article or "", strength, options)
+        notices, columns = MODEL_THREAD.submit(desk.write, styled, popular, article or "", strength, options).result()
     except ValueError as error:
         return notices_html([str(error)])
     return notices_html(notices) + columns_html(columns)
@@ -38,7 +41,7 @@ def _write(
 
 def _score(pipe: Any, headline: str, article: str) -> str:
     try:
-        return verdict_html(desk.score(pipe, headline or "", article or ""))
+        return verdict_html(MODEL_THREAD.submit(desk.score, pipe, headline or "", article or "").result())
     except ValueError as error:
         return notices_html([str(error)])
 

@@ -24,8 +24,7 @@ from ..data.table import Row, Table, cell_text
 from ..data.table_output import OUTPUT_SUFFIXES, check_fits, write_table
 from ..data.tables import open_table
 from ..modeling.generation.options import HeadlineOptions
-
-BATCH = 32
+from ..pipeline import BATCH
 
 Outcome = dict[str, Any]  # headlines, error, fallback, unsupported
 
