@@ -10,14 +10,16 @@ from torch import Tensor
 from transformers.utils import ModelOutput
 
 from ..processing.processor import IGNORED, HeadlineProcessor
-from ..processing.text import batches_of
 from .engine.bart import Engine
-from .generation.generator import TOKENS_HELD, Result
+from .engine.pages import release_pages
+from .generation.decoding import article_batches
+from .generation.generator import Result
 from .generation.judging import JudgeSession
 from .generation.options import HeadlineOptions
-from .modeling_judge import load_judge
+from .modeling_judge import HeadlineJudge, load_judge
 from .storage.styles import is_style_adapter
 
+MANY_STORIES = 8
 GENERATION_LOCK = RLock()  # The tokenizer and the engine's parts are state that two threads would fight over.
 
 
@@ -41,6 +43,7 @@ class HeadlineGenerationMixin:
     processor: HeadlineProcessor
     download_options: dict[str, Any]
     find_predictor: Any
+    get_input_embeddings: Any
     int8: bool
     parts: Any
 
@@ -49,11 +52,12 @@ class HeadlineGenerationMixin:
         self.parts.refresh(self, self.int8)
         return Engine(self.backbone, self.processor, self.parts, self.int8, self.config.seals_prompt)
 
+    def _judge(self) -> HeadlineJudge | None:
+        return self.config.judge and load_judge(self.config.judge, self.device, self.int8, **self.download_options)
+
     def judge_session(self, premises: Iterable[str] = ()) -> JudgeSession | None:
         """The judge, ready for one batch. It loads at its first use."""
-        if self.config.judge is None:
-            return None
-        return JudgeSession(load_judge(self.config.judge, self.device, self.int8, **self.download_options), premises)
+        return JudgeSession(judge, premises) if (judge := self._judge()) else None
 
     def check_options(self, **arguments: Any) -> HeadlineOptions:
         """The pipeline's `arguments`, checked against what this model can do."""
@@ -66,6 +70,12 @@ class HeadlineGenerationMixin:
 
     def _write(self, stories: Sequence[str], options: HeadlineOptions) -> list[Result]:
         raise NotImplementedError
+
+    def _release_embeddings(self) -> None:
+        """A long job would otherwise come to hold every word's."""
+        release_pages(self.get_input_embeddings().weight)
+        if judge := self._judge():
+            release_pages(judge.backbone.get_input_embeddings().weight)
 
     def write(self, stories: Sequence[str], **arguments: Any) -> list[Result]:
         """Write for texts, with no tokenizing by the caller. The pipeline and `generate` both come here.
@@ -82,10 +92,11 @@ class HeadlineGenerationMixin:
             >>> [result["style"] for result in results]
             ['plain', 'humor']
         """
-        options, room = self.check_options(**arguments), self.processor.max_article_tokens
-        runs = batches_of([min(len(story) // 4, room) for story in stories], TOKENS_HELD)
+        options = self.check_options(**arguments)
         with GENERATION_LOCK, torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-            results = [each for run in runs for each in self._write(stories[run], options)]
+            results = [each for run in article_batches(self, stories) for each in self._write(stories[run], options)]
+            if len(stories) >= MANY_STORIES:
+                self._release_embeddings()
         if any(map(is_style_adapter, getattr(self, "peft_config", {}).values())):
             refusal = ValueError(
                 "The story is grave, and a style that PEFT loaded cannot give way to plain. Use load_style."

@@ -25,7 +25,7 @@ FAULTS = ("false", "broken", "sound")
 TOPICS = ("grave", "child", "personal")
 TASTE_QUESTION = "Someone died or suffered."
 MAX_QUESTION_TOKENS = 64
-TOKENS_PER_BATCH = 1024
+TOKENS_PER_BATCH = 640
 _ADAPTED = r".*encoder\.layer\..*\.(query_proj|key_proj|value_proj|dense)"
 
 
@@ -172,9 +172,9 @@ class HeadlineJudge(DeltaModel):
     ) -> dict[str, Any]:
         """The training loss. Each label has a row for every question, and is NaN where it is not known."""
         rows, deberta = [self._questions(own) for own in questions], self.backbone.deberta
-        tokens, positions = sum(len(ids) for own in rows for ids in own), layer_positions(deberta)
+        positions = layer_positions(deberta)
         reader, asker = (
-            Deberta(deberta, LiveWeights([own], [tokens], self.device), positions) for own in ({}, {SHARED: 1.0})
+            Deberta(deberta, LiveWeights([own], [1], self.device), positions) for own in ({}, {SHARED: 1.0})
         )
         logits, graded = self._logits(asker.ask(self._read(reader, stories), rows)), ~faults[:, 0].isnan()
         terms = {"faults": F.cross_entropy(logits[0][graded], faults[graded], reduction="sum") / len(faults)}

@@ -15,6 +15,18 @@ _TRAGIC = re.compile(
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Too common in light stories to count against one, but enough for the judge to read their passage.
+_ALARMING = re.compile(
+    r"""\b(?:
+        cancer|tumou?r|leuka?emia|terminal|illness|disease|diagnos|dementia|stroke|coma|surgery|hospi|intensive\ care
+      | injur|paraly[sz]|amputat|wheelchair|blood|bleed|unconscious|overdos|poison|ambulance|paramedic|resuscitat
+      | attack|assault|abus|shoot|shot|gun|kill|bomb|explo[ds]|crash|collision|collaps|drown|flood|avalanche|blaze
+      | victim|surviv|missing|bod(?:y|ies)\b|remains\ (?:of|were)|coroner|autopsy|inquest|buri|grie[fv]|mourn|traged
+      | tragic|widow|orphan|condolence|vigil\b|memorial|stillb|miscarr|refugee|(?:his|her|their)\ (?:own\ )?li[fv]e
+      | never\ (?:wo|wal|wak|came|return|recover|regain)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _CHILD = re.compile(
     r"\b(?:\w*child\w*|kids?|bab(?:y|ies)|toddlers?|t[w]?een\w*|(?:school)?(?:boy|girl)s?|pupils?|minors|underage"
     r"|graders?)\b",
@@ -33,6 +45,10 @@ ROMANCE = "romance"
 def tragic_word(article: str) -> str | None:
     """The first word of `article` that names a tragedy."""
     return found[0] if (found := _TRAGIC.search(article)) else None
+
+
+def may_be_tragic(passage: str) -> bool:
+    return bool(_TRAGIC.search(passage) or _ALARMING.search(passage))
 
 
 def gives_minors_age(article: str) -> bool:

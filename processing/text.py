@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
+from math import ceil
 
 CURRENCIES = "$£€₹¥"
 
@@ -58,6 +60,8 @@ def ordinary_words(texts: Iterable[str], min_count: int = 1) -> set[str]:
 
 
 def batches_of(lengths: Sequence[int], tokens: int) -> list[slice]:
-    """Slices of equally many texts, and at least one, that hold `tokens` on average."""
-    step = max(1, tokens * len(lengths) // max(1, sum(lengths)))
-    return [slice(start, start + step) for start in range(0, len(lengths), step)]
+    """Slices of about equal size, which hold no more than `tokens` and one text."""
+    size = sum(lengths) / max(1, ceil(sum(lengths) / max(1, tokens))) or 1
+    numbers = [before // size for before in accumulate(lengths, initial=0)][:-1]
+    starts = [at for at, number in enumerate(numbers) if not at or number != numbers[at - 1]]
+    return [slice(*ends) for ends in pairwise([*starts, len(lengths)])]

@@ -8,6 +8,7 @@ from hub_stand_in import StandInHub
 from huggingface_hub import constants, hf_api
 from stories import ROWS, STORY
 from tokenizers import ByteLevelBPETokenizer
+from tokenizers.processors import BertProcessing
 from transformers import (
     BartConfig,
     BartForConditionalGeneration,
@@ -63,6 +64,7 @@ def new_judge(backbone, tmp_path_factory):
     """Builds a judge on a tiny random DeBERTa."""
     folder = tmp_path_factory.mktemp("entailment")
     tokenizer = PreTrainedTokenizerFast.from_pretrained(backbone, cls_token="<s>", sep_token="</s>")
+    tokenizer.backend_tokenizer.post_processor = BertProcessing(("</s>", 2), ("<s>", 0))
     tokenizer.save_pretrained(folder)
     sizes = {"hidden_size": 32, "pooler_hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
     distances = {"relative_attention": True, "position_buckets": 64, "pos_att_type": ["p2c", "c2p"]}

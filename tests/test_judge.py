@@ -16,6 +16,9 @@ from hf_headlines.loading import load_model
 from hf_headlines.modeling.generation.decoding import View
 from hf_headlines.modeling.generation.judging import JudgeSession, Verdict
 from hf_headlines.modeling.generation.reranking import Candidate
+from hf_headlines.modeling.generation.taste import taste_of
+from hf_headlines.processing.passages import split_passages
+from hf_headlines.processing.safety import may_be_tragic
 from hf_headlines_cli import main
 
 ZOO, BANK = ROWS[0]["article"], ROWS[3]["article"]
@@ -131,6 +134,26 @@ def test_taste_comes_from_the_whole_article(judged, trained, porlhg):
         pipe = judged(model, topic="grave", where="never walk")
         assert pipe(f"{ZOO} " * 60 + "The keeper will never walk again.")[0]["sober"]
         assert not pipe(f"{ZOO} {STORY} Killer whales came too.")[0]["sober"]
+
+
+@pytest.mark.parametrize("style", ["humor", ["plain", "clickbait"]])
+def test_a_playful_style_waits_for_passages_with_no_alarming_word(judged, style):
+    ending = "The keeper is with the angels now."
+    assert not may_be_tragic(ending)
+    results = judged(topic="grave", where="angels")(f"{ZOO} " * 60 + ending, style=style)
+    assert results[-1]["sober"] and results[-1]["fallback"]
+
+
+def test_the_judge_reads_no_passage_that_it_does_not_need():
+    def read(story, **options):
+        judge, seen = Scripted(topic="grave", where="crash"), []
+        topics, judge.topics = judge.topics, lambda passages: seen.extend(passages) or topics(passages)
+        taste_of([story], judge, **options)
+        return len(seen)
+
+    light = " ".join(f"The zoo opened gate number {number} today." for number in range(40))
+    assert read(light) == len(split_passages(light)) > 2
+    assert (read(light, skims=True), read(f"A crash. {light}"), read(f"{light} A crash.")) == (1, 1, 2)
 
 
 @pytest.mark.parametrize("topic", ["child", "personal"])

@@ -52,8 +52,9 @@ def main() -> None:
     for story in read(args.data / "stories.test.jsonl") + read(args.data / "whole.test.jsonl"):
         label = story.get("label") or ("D" if story["death"] else "G" if story["sober"] else "L")
         kind = {"D": "death", "G": "other grave"}.get(label, "light") + (", whole" if "label" in story else ", mixed")
-        (taste,) = taste_of([clean_article(story["article"], lexicon)], JudgeSession(judge))
-        outcomes[f"{kind}: treated as sober"].append(taste.sober)
+        for skims in (False, True):
+            (taste,) = taste_of([clean_article(story["article"], lexicon)], JudgeSession(judge), skims=skims)
+            outcomes[f"{kind}: treated as sober{' in a call for plain alone' * skims}"].append(taste.sober)
     flips = read(args.data / "flips.test.jsonl")
     for side in ("true", "false"):
         for verdict in verdicts(judge, [(clean_article(flip["article"], lexicon), flip[side]) for flip in flips]):

@@ -1,6 +1,7 @@
 """The commands that write, check and share headlines."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ def pipeline_for(args: Namespace, device: Any = None) -> Any:
 def _generate_table(args: Namespace, options: dict[str, Any]) -> None:
     if not (args.column and args.output) or len(args.files) != 1 or args.files == ["-"] or args.json:
         raise ValueError("A table needs one file name, --column NAME and --output FILE, and takes no --json.")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")  # Its usual 1,024 kernels take 260 MB.
     processes = PartialState(cpu=not torch.accelerator.is_available())
     model = " ".join([args.model, *(args.load_style or ())])
     job = TableJob(Path(args.files[0]), args.column, args.output, options, model, args.sheet, args.encoding)

@@ -23,6 +23,7 @@ from ..data.resume import WorkFolder, digest
 from ..data.table import Row, Table, cell_text
 from ..data.table_output import OUTPUT_SUFFIXES, check_fits, write_table
 from ..data.tables import open_table
+from ..modeling.engine.pages import trim_heap
 from ..modeling.generation.options import HeadlineOptions
 from ..pipeline import BATCH
 
@@ -152,6 +153,7 @@ class TableJob:
             for number, (name, batch) in enumerate(self._batches()):
                 if number % processes.num_processes == processes.process_index:
                     self.work.kept(name, partial(_outcomes, pipe, batch, self.column, self.options))
+                    trim_heap()
                 progress.update(len(batch))
 
     def _results(self) -> Iterator[tuple[Row, Outcome]]:

@@ -1,4 +1,4 @@
-"""Take a backbone's weights out of the process's memory once the engine has its own, smaller copy."""
+"""Give memory back to the system: weights of which the engine has a smaller copy, and what a batch has freed."""
 
 import ctypes
 import mmap
@@ -26,3 +26,9 @@ def release_pages(weight: Tensor) -> None:
         if len(entries) == end - first and len(held) and (held >> _FILE_PAGE & 1).all():
             start, length = ctypes.c_void_p(first * mmap.PAGESIZE), ctypes.c_size_t(len(entries) * mmap.PAGESIZE)
             ctypes.CDLL(None).madvise(start, length, mmap.MADV_DONTNEED)
+
+
+def trim_heap() -> None:
+    """glibc keeps freed memory that lies between lasting objects, such as the kernels that oneDNN compiles."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

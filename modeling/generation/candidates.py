@@ -17,7 +17,7 @@ from ..layers.heads import limit_id
 from .angles import fact_of
 from .beam_search import BeamSearch, Sampling, logits_processors
 from .constraints import Constraints, SearchPlan
-from .decoding import ArticleBatch, Draft, View
+from .decoding import ROWS_PER_LAYER, ArticleBatch, Draft, View
 from .infilling import BlankFiller
 from .judging import JudgeSession
 from .options import HeadlineOptions
@@ -33,7 +33,6 @@ WIDE_BEAMS, ANGLE_BEAMS = 16, 3
 PHRASES = 16
 MIN_PHRASE_STRENGTH = 0.5  # Below it the adapter is mostly plain's, which never learnt to read a phrase.
 USUAL_CHARACTERS, ROOM_OVER_MINIMUM = 72, 20  # A limit that the model plans for also makes it fill that room.
-ROWS_PER_BATCH = 192
 RIVAL_FILL_MARGIN = 2.0  # In nats. A second fill further behind is not worth ranking.
 
 
@@ -209,7 +208,8 @@ def search_templates(requests: Sequence[Request]) -> list[list[Template]]:
             units += [(number, *pair) for pair in zip(views, writer.plans_for(views, plan), strict=True)]
         else:
             templates[number] = [Template(view, writer.own_template, 0.0) for view in views]
-    for run in batches_of([plan.beams * (plan.phrases or 1) for *_, plan in units], ROWS_PER_BATCH):
+    rows = ROWS_PER_LAYER * requests[0][0].batch.model.backbone.config.decoder_layers if requests else 0
+    for run in batches_of([plan.beams * (plan.phrases or 1) for *_, plan in units], rows):
         groups, started = [], {}
         for number, own in groupby(units[run], lambda unit: unit[0]):
             writer, _, plan = requests[number]

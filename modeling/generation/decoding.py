@@ -23,11 +23,15 @@ from .judging import JudgeSession
 
 FOCUS = 3.5  # In nats, added to the attention that a chosen sentence gets.
 TOKENS_PER_BATCH = 512
+# Articles' keys and values, at up to 90 kB a token, stay in memory until all are written. Each step reads the whole
+# decoder, so a deeper one needs a larger batch to share that cost.
+TOKENS_HELD_PER_LAYER, ROWS_PER_LAYER = 300, 16
 
 
 class Writer(Protocol):
     """What generation needs of a model."""
 
+    backbone: Any
     config: Any
     processor: Any
     download_options: dict[str, Any]
@@ -38,6 +42,12 @@ class Writer(Protocol):
     def popularity(self, headlines: Sequence[str]) -> list[float]: ...
     def engine(self) -> Engine: ...
     def judge_session(self, premises: Iterable[str] = ()) -> JudgeSession | None: ...
+
+
+def article_batches(model: Any, texts: Sequence[str]) -> list[slice]:
+    """As many at a time as are worth their memory."""
+    lengths = [min(len(text) // 4, model.processor.max_article_tokens) for text in texts]
+    return batches_of(lengths, TOKENS_HELD_PER_LAYER * model.backbone.config.decoder_layers)
 
 
 class Source:

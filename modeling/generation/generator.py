@@ -11,12 +11,11 @@ from tqdm.auto import tqdm
 
 from ...processing.casing import title_case
 from ...processing.form import words_of
-from ...processing.text import batches_of
 from ..configuration import PLAIN, StyleSettings
 from .angles import other_angles
 from .candidates import SALIENCE_BONUS, USUAL_CHOICES, CandidateWriter, add_verdicts, search_templates
 from .constraints import SearchPlan
-from .decoding import ArticleBatch, View, Writer
+from .decoding import ArticleBatch, View, Writer, article_batches
 from .judging import JudgeSession
 from .options import MAX_AVOIDED, HeadlineOptions
 from .reranking import Candidate, best_distinct
@@ -24,7 +23,6 @@ from .taste import Taste, taste_of
 
 POPULARITY_WEIGHT = 2.0  # At `popularity=1`, clicks then sway the ranking about as much as likelihood does.
 
-TOKENS_HELD = 4500  # Articles' keys and values, at up to 90 kB a token, stay in memory until all are written.
 
 Result = list[dict[str, Any]] | ValueError  # an article's headlines as the pipeline gives them, or why it has none
 Kind = tuple[str, int | None, int | None]  # a style, and the least and greatest length
@@ -182,10 +180,8 @@ def quick_headlines(
     It is empty where it fails the rules.
     """
     headlines, plan = [], SearchPlan(1, SALIENCE_BONUS, blanks=0, choices=USUAL_CHOICES)
-    sentences, room = sentences or [[""]] * len(texts), model.processor.max_article_tokens
-    for run in tqdm(
-        batches_of([min(len(text) // 4, room) for text in texts], TOKENS_HELD), desc="Drafting", unit="batch"
-    ):
+    sentences = sentences or [[""]] * len(texts)
+    for run in tqdm(article_batches(model, texts), desc="Drafting", unit="batch"):
         banned = sorted({word for text in texts[run] for word in words_of(text) if word in avoid})[:MAX_AVOIDED]
         writer = CandidateWriter(
             batch := ArticleBatch(model, texts[run]), model.check_options(avoid=banned, **options), PLAIN

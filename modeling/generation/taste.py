@@ -43,7 +43,7 @@ def taste_of(
 ) -> list[Taste]:
     """`sober` may override what is found. With no judge, words alone decide.
 
-    The judge reads the lead, then the passages with a tragic word, then the rest, and stops once a story is grave.
+    The judge reads the lead, then the passages with an alarming word, then the rest, and stops once a story is grave.
     It `skims`, and leaves out the rest, only where the answer cannot change a headline.
     """
     if judge is None or sober is True:
@@ -56,7 +56,7 @@ def taste_of(
     grave = [is_grave(own[0], lead["grave"], True) for own, lead in zip(passages, leads, strict=True)]
     for has_word in () if sober is False else (True,) if skims else (True, False):
         unread = [
-            [] if known else [text for text in own[1:] if bool(words.tragic_word(text)) == has_word]
+            [] if known else [text for text in own[1:] if words.may_be_tragic(text) == has_word]
             for own, known in zip(passages, grave, strict=True)
         ]
         grave = [*map(max, grave, _has_grave(judge, unread))]

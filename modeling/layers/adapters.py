@@ -134,7 +134,7 @@ class Weights(Protocol):
         return qkv.permute(1, 2, 0, 3)
 
     def kept(self, keys_values: Tensor) -> Tensor:
-        """A copy of a text's keys and values, for many later passes to read."""
+        """Keys and values as they are stored, for many later passes to read."""
         return keys_values.contiguous()
 
 

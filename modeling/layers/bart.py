@@ -51,7 +51,8 @@ def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None
 class _Layer:
     def __init__(self, layer: Any, weights: Weights) -> None:
         own, dense, self.dropout = layer.self_attn, weights.dense, weights.dropout
-        self.heads, self.activation, self.by_head = own.num_heads, layer.activation_fn, weights.by_head
+        self.heads, self.activation = own.num_heads, layer.activation_fn
+        self.by_head, self.kept = weights.by_head, weights.kept
         self.own_norm, self.last_norm = weights.norm(layer.self_attn_layer_norm), weights.norm(layer.final_layer_norm)
         self.qkv, self.own_output = dense(own.q_proj, own.k_proj, own.v_proj), dense(own.out_proj)
         self.widen, self.narrow = dense(layer.fc1), dense(layer.fc2)
@@ -72,7 +73,8 @@ class _Layer:
 
     def attend_to_past(self, states: Tensor, past: Past, depth: int) -> Tensor:
         """Self-attention for one new token a row."""
-        output = past.attend(depth, self.qkv(states).view(len(states), 3, self.heads, -1))
+        qkv = self.qkv(states).view(len(states), 3, self.heads, -1)
+        output = past.attend(depth, self.kept(qkv)).to(qkv.dtype)
         return self.own_norm(self._add(states, self.own_output(output)))
 
     def attend_to_articles(self, states: Tensor, rows: list[int], keys_values: Sequence[Any]) -> Tensor:

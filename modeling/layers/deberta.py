@@ -141,5 +141,6 @@ class Deberta:
                 from_story.append(shares[..., : keys.shape[1]] @ values)
                 own_shares.append(shares[..., keys.shape[1] :])
             from_self = (torch.cat(own_shares, dim=1)[:, slots].transpose(0, 1) @ padded[2]).transpose(1, 2)[real]
-            states = layer.finish(states, torch.cat(from_story, dim=1).transpose(0, 1) + from_self)
-        return states[slots[:, 0]]
+            needed = slots[:, 0] if layer is self.layers[-1] else slice(None)
+            states = layer.finish(states[needed], (torch.cat(from_story, dim=1).transpose(0, 1) + from_self)[needed])
+        return states

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-USUAL_STEPS = 24
+USUAL_STEPS = 16
 
 
 class Past:
@@ -31,6 +31,6 @@ class Past:
         self.stores[depth][:, start : self.used].view(2, rows, heads, width).copy_(qkv[:, 1:].transpose(0, 1))
         keys, values = self.stores[depth]
         # With one query a row, these products are too small to be worth a matrix kernel.
-        scores = F.embedding(self.places, keys).mul_(qkv[:, 0, :, None] * width**-0.5).sum(-1)
+        scores = F.embedding(self.places, keys).mul_(qkv[:, 0, :, None] * width**-0.5).sum(-1, dtype=torch.float32)
         shares = scores.softmax(-1).to(values.dtype).flatten(0, 1)
         return F.embedding_bag(self.places.flatten(0, 1), values, mode="sum", per_sample_weights=shares).view(rows, -1)
