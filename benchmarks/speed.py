@@ -2,7 +2,7 @@
 
 pip install ".[figures]" && python benchmarks/speed.py runs/data/cnn_nyt.test.jsonl runs/data/whole.test.jsonl
 
-For a processor without VNNI, set ONEDNN_MAX_CPU_ISA=AVX2 and add --against-stock.
+For a processor without VNNI, set ONEDNN_MAX_CPU_ISA and FBGEMM_ENABLE_INSTRUCTIONS to AVX2, and add --against-stock.
 """
 
 import argparse

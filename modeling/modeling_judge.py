@@ -25,7 +25,7 @@ FAULTS = ("false", "broken", "sound")
 TOPICS = ("grave", "child", "personal")
 TASTE_QUESTION = "Someone died or suffered."
 MAX_QUESTION_TOKENS = 64
-TOKENS_PER_BATCH = 640
+TOKENS_PER_BATCH = 1024
 _ADAPTED = r".*encoder\.layer\..*\.(query_proj|key_proj|value_proj|dense)"
 
 

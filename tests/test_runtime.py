@@ -12,6 +12,7 @@ from datasets import Dataset
 from stories import ROWS, STORY
 
 from hf_headlines import SSHGTrainer
+from hf_headlines.modeling.engine import kernels
 from hf_headlines.modeling.engine.kernels import brief_use, fast_linear
 from hf_headlines.modeling.engine.pages import release_pages
 from hf_headlines.modeling.generation import decoding
@@ -76,12 +77,15 @@ def test_both_models_write_in_half_precision(trained, porlhg, narrow):
         assert model.write([ZOO])[0][0]["headline"].startswith("Zoo opens")
 
 
-def test_eight_bits_are_close_and_no_row_depends_on_another():
+@pytest.mark.parametrize("has_vnni", [True, False])
+def test_eight_bits_are_close_and_no_row_depends_on_another(has_vnni, monkeypatch):
+    works = kernels._works
+    monkeypatch.setattr(kernels, "_works", lambda *kind: (has_vnni or 127 not in kind) and works(*kind))
     torch.manual_seed(0)
     weight, bias, states = torch.randn(96, 64), torch.randn(96), torch.randn(5, 64)
     states[0] *= 1000
     layer, exact = fast_linear(weight, bias, int8=True), states @ weight.T + bias
-    assert ((layer(states) - exact).norm(dim=1) < 0.02 * exact.norm(dim=1)).all()
+    assert ((layer(states) - exact).norm(dim=1) < 0.03 * exact.norm(dim=1)).all()
     torch.testing.assert_close(layer(states)[1:], layer(states[1:]))
 
 

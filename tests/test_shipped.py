@@ -170,8 +170,14 @@ def test_the_readme_shows_real_output(shipped, capsys, monkeypatch):
     code, output = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", readme, re.DOTALL).groups()
     monkeypatch.setattr("transformers.pipeline", lambda task: shipped)
     exec(code, {})
-    # Two candidates can be so close that another processor's rounding swaps them.
-    assert len(set(capsys.readouterr().out.splitlines()) & set(output.splitlines())) >= 3
+    # A style's best candidates are so close that another processor's rounding swaps them. So each line must be one that
+    # the model stands by in that style, and on the subject of the line that it writes here.
+    story = (Path(__file__).parents[1] / "examples" / "story.txt").read_text(encoding="utf-8")
+    for printed, shown in zip(capsys.readouterr().out.splitlines(), output.splitlines(), strict=True):
+        style, headline = shown.split(maxsplit=1)
+        score = shipped.score(headline, story)
+        assert (printed.split()[0], score["style"], score["doubtful"]) == (style, style, False)
+        assert len(set(printed.split()) & set(headline.split())) >= (6 if style == "plain" else 2)
 
 
 def test_a_pun_is_found_by_the_storys_subject(shipped):

@@ -1,5 +1,6 @@
 """A linear layer on the fastest kernel that the machine has. All private torch calls are in this file."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,24 +26,8 @@ def brief_use() -> Iterator[None]:
 
 @cache
 def has_bf16() -> bool:
-    """Whether this processor multiplies bfloat16 in hardware."""
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-
-
-@cache
-def _works(steps: int) -> bool:
-    """Whether oneDNN's kernel is there and right, for weights of up to `steps`, or with 0 for floats.
-
-    Without VNNI it sums pairs of products in 16 bits, which overflows unless the weights keep to 7 bits.
-    """
-    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        return False
-    ones = torch.ones(64, 64)
-    try:
-        layer = _Int8(ones, ones[0], steps) if steps else _Packed(ones, ones[0])
-        return all(torch.allclose(layer(ones[:rows]), torch.tensor(65.0), rtol=0.01) for rows in (1, 64))
-    except (AttributeError, RuntimeError):
-        return False
+    """Whether this processor multiplies bfloat16 in hardware, and oneDNN may use that."""
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def version_of(weight: Tensor) -> tuple[int, int]:
@@ -124,11 +109,42 @@ class _UnpackedInt8(_Int8):
         return torch._int_mm((levels ^ 128).view(torch.int8), self.weight) * self.scales
 
 
+class _Fbgemm(_Int8):
+    """With AVX2 alone, oneDNN packs the weights again at every call, which makes a decoder step six times as slow."""
+
+    def _laid_out(self, levels: Tensor) -> Tensor:
+        with warnings.catch_warnings(action="ignore"):  # torch means to drop this. `_works` will then pass it over.
+            weight = torch._make_per_channel_quantized_tensor(levels, self.scales.double(), self.zeros, 0)
+            return torch.ops.quantized.linear_prepack(weight, None)
+
+    def _sums(self, levels: Tensor) -> Tensor:
+        product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        return product(levels.float().sub_(128), 1.0, 128, self.weight)
+
+
+@cache
+def _works(kind: type[Linear], *steps: int) -> bool:
+    """Whether a kernel is there and right, for weights of up to `steps`.
+
+    Without VNNI, pairs of products are summed in 16 bits, which overflows unless the weights keep to 7 bits.
+    """
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    ones = torch.ones(64, 64)
+    try:
+        layer = kind(ones, ones[0], *steps)
+        return all(torch.allclose(layer(ones[:rows]), torch.tensor(65.0), rtol=0.01) for rows in (1, 64))
+    except (AttributeError, RuntimeError):
+        return False
+
+
 def fast_linear(weight: Tensor, bias: Tensor, int8: bool) -> Linear:
     """y = x W^T + b for x of shape (rows, width), with weights that will not be trained again."""
     if not weight.is_cpu or weight.dtype != torch.float32:
         return Linear(weight, bias)
-    if steps := next((steps for steps in (127, 63) if int8 and _works(steps)), 0):
-        is_unpacked = _is_brief.get() and steps == 127 and getattr(torch.cpu, "_is_vnni_supported", bool)()
-        return (_UnpackedInt8 if is_unpacked else _Int8)(weight, bias, steps)
-    return (_Packed if _works(0) else Linear)(weight, bias)
+    if int8 and _works(_Int8, 127):
+        is_unpacked = _is_brief.get() and getattr(torch.cpu, "_is_vnni_supported", bool)()
+        return (_UnpackedInt8 if is_unpacked else _Int8)(weight, bias, 127)
+    if kind := next((kind for kind in (_Fbgemm, _Int8) if int8 and _works(kind, 63)), None):
+        return kind(weight, bias, 63)
+    return (_Packed if _works(_Packed) else Linear)(weight, bias)
