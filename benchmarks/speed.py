@@ -7,8 +7,10 @@ For a processor without VNNI, set ONEDNN_MAX_CPU_ISA and FBGEMM_ENABLE_INSTRUCTI
 
 import argparse
 from collections.abc import Callable, Sequence
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -49,21 +51,36 @@ class Peers:
         return write
 
     def ctranslate2(self) -> dict[str, System]:
-        import ctranslate2
-
-        with TemporaryDirectory() as folder:
-            ctranslate2.converters.TransformersConverter(self.config.backbone).convert(
-                folder, quantization="int8", force=True
-            )
-            translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
+        """In a process of its own: two sets of OpenMP workers in one process halve each other's speed."""
+        process = ProcessPoolExecutor(1, get_context("spawn"))
 
         def write(beams: int, batch: Sequence[str]) -> None:
             tokens = [[self.processor.vocabulary[i] for i in self.processor.article_ids(text)] for text in batch]
-            translator.translate_batch(
-                tokens, beam_size=beams, min_decoding_length=self.length, max_decoding_length=self.length
-            )
+            process.submit(translate, self.config.backbone, tokens, beams, self.length).result()
 
         return {"CTranslate2, 4 beams": partial(write, BEAMS), "CTranslate2, greedy": partial(write, 1)}
+
+
+def convert(backbone: str, folder: str) -> None:
+    import ctranslate2
+
+    ctranslate2.converters.TransformersConverter(backbone).convert(folder, quantization="int8", force=True)
+
+
+@cache
+def translator(backbone: str) -> Any:
+    import ctranslate2
+
+    with TemporaryDirectory() as folder:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:  # Converting starts torch's workers.
+            process.submit(convert, backbone, folder).result()
+        return ctranslate2.Translator(folder, compute_type="int8", intra_threads=torch.get_num_threads())
+
+
+def translate(backbone: str, tokens: list[list[str]], beams: int, length: int) -> None:
+    translator(backbone).translate_batch(
+        tokens, beam_size=beams, min_decoding_length=length, max_decoding_length=length
+    )
 
 
 def ours(pipe: Any) -> tuple[dict[str, System], dict[str, System]]:
@@ -72,8 +89,7 @@ def ours(pipe: Any) -> tuple[dict[str, System], dict[str, System]]:
     def with_keyword(batch: Sequence[str]) -> None:
         pipe.try_each(batch, keywords=max(WORD.findall(batch[0])[:12], key=len))
 
-    styles = {style: partial(pipe.try_each, style=style) for style in pipe.styles}
-    return {**styles, "plain, num_beams=1": partial(pipe.try_each, num_beams=1)}, {
+    return {style: partial(pipe.try_each, style=style) for style in pipe.styles}, {
         "all styles": partial(pipe.try_each, style=pipe.styles),
         "max_chars=40": partial(pipe.try_each, max_chars=40),
         "a keyword": with_keyword,
