@@ -27,7 +27,10 @@ def load_backbone(kind: Any, config: Any, dtype: Any = None, **hub: Any) -> Any:
             f"The backbone must be a {kind.config_class.model_type} model, but {config.backbone} is {found}."
         )
     dtype = torch.float32 if dtype in (None, "auto") else dtype  # How a delta is stored says nothing about computing.
-    return kind.from_pretrained(config.backbone, dtype=dtype, weights_only=True, **hub)
+    own = kind.config_class.from_pretrained(config.backbone, **hub)
+    # bart-large-cnn has this for the stock `generate`, which we never call. It would print a warning at every start.
+    vars(own).pop("force_bos_token_to_be_generated", None)
+    return kind.from_pretrained(config.backbone, config=own, dtype=dtype, weights_only=True, **hub)
 
 
 def pin_backbone(config: Any) -> None:

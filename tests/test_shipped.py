@@ -1,6 +1,9 @@
 """The shipped checkpoint, on stories it has not seen."""
 
+import os
 import re
+import subprocess
+import sys
 import zlib
 from itertools import combinations
 from pathlib import Path
@@ -163,6 +166,13 @@ def test_porlhg_has_the_same_controls_and_guards(popular, shipped):
     ]
     assert popular(TRAGEDY)[0]["sober"]
     assert shipped.score(results[0]["headline"])["popularity"] == pytest.approx(results[0]["popularity"], abs=1e-5)
+
+
+def test_the_first_command_prints_a_headline_and_no_warning_of_transformers(shipped):
+    story = Path(__file__).parents[1] / "examples" / "story.txt"
+    command, loud = [sys.executable, "-m", "hf_headlines_cli", "generate", story], {"TRANSFORMERS_VERBOSITY": "warning"}
+    done = subprocess.run(command, capture_output=True, text=True, check=True, env={**os.environ, **loud})
+    assert "bike lanes" in done.stdout and "generation config" not in done.stderr
 
 
 def test_the_readme_shows_real_output(shipped, capsys, monkeypatch):
