@@ -168,11 +168,13 @@ def test_porlhg_has_the_same_controls_and_guards(popular, shipped):
     assert shipped.score(results[0]["headline"])["popularity"] == pytest.approx(results[0]["popularity"], abs=1e-5)
 
 
-def test_the_first_command_prints_a_headline_and_no_warning_of_transformers(shipped):
+def test_the_first_command_prints_a_headline_and_no_warning(shipped):
     story = Path(__file__).parents[1] / "examples" / "story.txt"
-    command, loud = [sys.executable, "-m", "hf_headlines_cli", "generate", story], {"TRANSFORMERS_VERBOSITY": "warning"}
-    done = subprocess.run(command, capture_output=True, text=True, check=True, env={**os.environ, **loud})
-    assert "bike lanes" in done.stdout and "generation config" not in done.stderr
+    command = [sys.executable, "-m", "hf_headlines_cli", "generate", story]
+    settings = {"TRANSFORMERS_VERBOSITY": "warning", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | settings)
+    assert "bike lanes" in done.stdout
+    assert "generation config" not in done.stderr and "progress bars" not in done.stderr
 
 
 def test_the_readme_shows_real_output(shipped, capsys, monkeypatch):

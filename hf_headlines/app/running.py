@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import transformers
-from huggingface_hub.utils import enable_progress_bars
+from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
 
 from ..loading import available_device
 from . import commands
@@ -18,8 +18,10 @@ def _command(name: str) -> Any:
 
 
 def run(args: Namespace) -> int:
-    transformers.logging.disable_progress_bar()
-    enable_progress_bars()  # The line above also hid the backbone's download.
+    shows_downloads = not are_progress_bars_disabled()
+    transformers.logging.disable_progress_bar()  # It also hides the backbone's download.
+    if shows_downloads:
+        enable_progress_bars()
     try:
         with redirect_stdout(sys.stderr):  # Trainer prints its logs.
             args.device = getattr(args, "device", None) and available_device(args.device)
