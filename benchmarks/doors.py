@@ -7,7 +7,9 @@ import argparse
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
+from time import perf_counter
 from typing import Any
 
 from accelerate import PartialState
@@ -36,6 +38,14 @@ def on_model_thread(work: Any, *arguments: Any) -> Any:
     return demo.MODEL_THREAD.submit(work, *arguments).result()
 
 
+def page_milliseconds(client: Client, articles: Sequence[str]) -> dict[str, float]:
+    arrivals = []
+    for article in articles:
+        start = perf_counter()
+        arrivals.append([1000 * (perf_counter() - start) for _ in client.submit(article, "", "", api_name="/write")])
+    return {"page, first": fmean(own[0] for own in arrivals), "page, all": fmean(own[-1] for own in arrivals)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", type=Path, nargs="+", help="each with an article column")
@@ -45,12 +55,13 @@ def main() -> None:
     page, systems = demo.build_page(*pipes), doors(*pipes)
     address = page.launch(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True, **demo.launch_options())[1]
     client = Client(address, verbose=False, analytics_enabled=False)
-    browser = {"page": lambda batch: client.predict(batch[0], "", "", api_name="/write")}
     for table in args.tables:
         warming, *batch = light_articles(table)[: args.articles + 1]
-        milliseconds(browser, [[warming]])
-        singles = [[text] for text in batch[: args.articles // 4]]
-        alone = on_model_thread(milliseconds, systems, singles) | milliseconds(browser, singles)
+        page_milliseconds(client, [warming])
+        singles = batch[: args.articles // 4]
+        alone = on_model_thread(milliseconds, systems, [[text] for text in singles]) | page_milliseconds(
+            client, singles
+        )
         together = on_model_thread(milliseconds, systems, [batch])
         print(f"\n| {table.name} | ms alone | ms in a batch of {len(batch)} |\n|---|---|---|")
         for name, own in alone.items():

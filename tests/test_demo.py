@@ -25,6 +25,10 @@ def in_browser(test):
     return pytest.mark.slow(pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")(test))
 
 
+def finished(*arguments):
+    return list(desk.write(*arguments))[-1]
+
+
 class Scripted:
     """Repeats the article as its headline, finds as many as `can_find` says, and has no romance."""
 
@@ -33,13 +37,16 @@ class Scripted:
 
     def __init__(self, **can_find):
         self.can_find, self.calls, self.scoring, self.free = can_find, [], Event(), Event()
+        self.may_write = Event()
         self.free.set()
+        self.may_write.set()
 
     def preprocess(self, article):
         return {"stories": article}
 
     def try_each(self, articles, style, num_headlines, **options):
         self.calls.append(options)
+        assert self.may_write.wait(60)
         if any(self.can_find.get(name, 3) < num_headlines for name in style):
             return [ValueError("Found too few with max_chars=40.")]
         sober = "killed" in articles[0] if options["sober"] == "auto" else options["sober"]
@@ -85,13 +92,13 @@ def test_commas_part_keywords_but_not_numbers(typed, keywords):
 def test_refusals_are_in_the_pages_words(trained, porlhg, article, length, keywords, words):
     with pytest.raises(ValueError, match=words) as refusal:
         options = FREE | desk.read_limits(length, keywords)
-        desk.write(HeadlinePipeline(trained), HeadlinePipeline(porlhg), article, 1, options)
+        finished(HeadlinePipeline(trained), HeadlinePipeline(porlhg), article, 1, options)
     assert not set("_=[") & set(str(refusal.value))
 
 
 def test_the_cards_are_the_pipelines(trained, porlhg):
     styled, options = HeadlinePipeline(trained), FREE | {"case": "title"}
-    _, (plain, *_, popular) = desk.write(styled, HeadlinePipeline(porlhg), ZOO, 1, options)
+    _, (plain, *_, popular) = finished(styled, HeadlinePipeline(porlhg), ZOO, 1, options)
     results = styled(ZOO, num_headlines=len(plain.cards), **options)
     assert [card.headline for card in plain.cards] == [each["headline"] for each in results]
     assert popular.cards[0].origin.endswith(ZOO)
@@ -103,7 +110,7 @@ def test_the_cards_are_the_pipelines(trained, porlhg):
 
 
 def test_fewer_variants_are_shown_where_three_cannot_be_found():
-    _, columns = desk.write(Scripted(plain=2, romance=1), Scripted(plain=0), STORY, 1, FREE)
+    _, columns = finished(Scripted(plain=2, romance=1), Scripted(plain=0), STORY, 1, FREE)
     assert [len(each.cards) for each in columns] == [2, 3, 0, 0]
     assert [each.note[:11] for each in columns] == ["No more wer", "", "Gave way to", "No headline"]
 
@@ -111,11 +118,11 @@ def test_fewer_variants_are_shown_where_three_cannot_be_found():
 def test_a_keyword_that_the_article_lacks_is_named_even_with_no_headline():
     nothing = Scripted(plain=0, humor=0, romance=0)
     with pytest.raises(ValueError, match="^The article lacks “Seattle” and “trams”. No headline"):
-        desk.write(nothing, nothing, STORY, 1, FREE | {"keywords": ["Seattle", "council", "trams"]})
+        finished(nothing, nothing, STORY, 1, FREE | {"keywords": ["Seattle", "council", "trams"]})
 
 
 def test_no_strength_shows_plain_once():
-    _, columns = desk.write(Scripted(), Scripted(), STORY, 0, FREE)
+    _, columns = finished(Scripted(), Scripted(), STORY, 0, FREE)
     assert [len(each.cards) for each in columns] == [3, 0, 0, 3] and "Strength is 0" in columns[1].note
 
 
@@ -156,7 +163,22 @@ def press(page, name):
 def write(page, article):
     box(page, "Article").fill(article)
     press(page, "Write headlines")
-    expect(page.locator(".headline").first).to_contain_text(article[:120])
+    expect(box(page, "plain").locator(".headline").first).to_contain_text(article[:120])
+
+
+@in_browser
+def test_the_first_headlines_can_be_copied_while_the_styles_are_written(page, site):
+    site.pipe.may_write.clear()
+    try:
+        box(page, "Article").fill(STORY)
+        press(page, "Write headlines")
+        expect(box(page, "humor")).to_contain_text("Writing…")
+        box(page, "popular (PORL-HG)").get_by_role("button", name="Copy").first.click()
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    finally:
+        site.pipe.may_write.set()
+    expect(page.locator(".headline")).to_have_count(9)
+    expect(page.get_by_text("Writing…")).to_have_count(0)
 
 
 @in_browser

@@ -13,7 +13,7 @@ CSS = """
 .html-container {padding: 0 !important}
 .notice {margin: 0 0 12px; padding: 10px 14px; border-left: 4px solid #d97706; border-radius: 4px;
     background: color-mix(in srgb, #d97706 12%, transparent); overflow-wrap: anywhere}
-.styles {display: grid; grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)); gap: 14px}
+.styles {display: grid; grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)); gap: 14px; padding-top: 8px}
 .styles h2 {margin: 0 0 8px; font-size: 1rem; font-weight: 600}
 .styles h2::first-letter {text-transform: uppercase}
 .card {margin-bottom: 8px; padding: 10px 12px; border: 1px solid var(--border-color-primary); border-radius: 8px;

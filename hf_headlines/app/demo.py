@@ -1,5 +1,6 @@
 """The editor's page: its controls, and what each sets off."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -29,14 +30,16 @@ _DROP_IF_STALE = "(verdict, ...texts) => window.scored === JSON.stringify(texts.
 
 def _write(
     styled: Any, popular: Any, article: str, length: str, keywords: str, strength: float, title: bool, sober: str
-) -> str:
+) -> Iterator[str]:
     try:
         options = {**desk.read_limits(length or "", keywords or ""), "sober": _SOBER[sober]}
         options["case"] = "title" if title else None  # A taught style may have a case of its own.
-        notices, columns = MODEL_THREAD.submit(desk.write, styled, popular, article or "", strength, options).result()
+        steps = desk.write(styled, popular, article or "", strength, options)
+        while ready := MODEL_THREAD.submit(next, steps, None).result():
+            notices, columns = ready
+            yield notices_html(notices) + columns_html(columns)
     except ValueError as error:
-        return notices_html([str(error)])
-    return notices_html(notices) + columns_html(columns)
+        yield notices_html([str(error)])
 
 
 def _score(pipe: Any, headline: str, article: str) -> str:

@@ -1,7 +1,7 @@
 """What the page asks of the pipelines, and how it words their answers for an editor."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -109,14 +109,19 @@ def _column(title: str, results: Results) -> Column:
 
 def write(
     styled: Any, popular: Any, article: str, strength: float, options: dict[str, Any]
-) -> tuple[list[str], list[Column]]:
-    """Notices, and a column for each style and for PORL-HG. A `ValueError` is worded for the page."""
+) -> Iterator[tuple[list[str], list[Column]]]:
+    """Notices, and a column for each style and for PORL-HG, as they get ready. A `ValueError` is in the page's words.
+
+    PORL-HG goes first: it takes a quarter of the time of the styles, which are quickest all in one call.
+    """
     if not article.strip():
         raise ValueError("Paste an article, or open a file.")
     story = styled.preprocess(article)["stories"]  # So that any later refusal is of the limits, not of the article.
     try:
-        found = _variants(styled, article, styled.styles if strength else [PLAIN], {**options, "strength": strength})
         chosen = _variants(popular, article, [PLAIN], options)[PLAIN]
+        last = _column("popular (PORL-HG)", chosen)
+        yield [], [*(Column(style, note="Writing…") for style in styled.styles), last]
+        found = _variants(styled, article, styled.styles if strength else [PLAIN], {**options, "strength": strength})
     except ValueError:
         raise ValueError(f"No headline can meet these settings. {_advice(options)}") from None
     results = [each for own in (*found.values(), chosen) for each in own]
@@ -136,7 +141,7 @@ def write(
         _column(style, found[style]) if style in found else Column(style, note="Gave way to plain: Strength is 0.")
         for style in styled.styles
     ]
-    return notices, [*columns, _column("popular (PORL-HG)", chosen)]
+    yield notices, [*columns, last]
 
 
 def score(pipe: Any, headline: str, article: str) -> list[str]:
