@@ -25,6 +25,8 @@ _BEFORE_PREPOSITION = _set(
     reaction related respond responds response return returned returns road thanks threat tied ties tribute"""
 )
 _DETERMINERS = _set("a an the his her its their our your my")
+# After these, a word such as "step" or "turns" is a noun, and makes no phrasal verb.
+_BEFORE_NOUN = _DETERMINERS | _set("another big first major new next take takes taking took")
 _TOKEN = re.compile(r"[^\W_]+(?:(?:[.'’&@+]|(?<=\d)[,:](?=\d))[^\W_]+)*")
 _BREAK = re.compile(r"""[:;?!—]|\s[-–]+\s|--|\s["'“‘(\[]""")
 
@@ -38,7 +40,7 @@ def _is_phrasal(verb: str, particle: str) -> bool:
     return not forms.isdisjoint(_PHRASAL.get(particle, ()))
 
 
-def _stays_small(before: str, word: str, after: str, article: str) -> bool:
+def _stays_small(earlier: str, before: str, word: str, after: str, article: str) -> bool:
     """Whether a short word is only an article, a preposition or a conjunction here."""
     if word == "to":
         as_verb = rf"\b(?:will|would|could|must|should|plans to) {re.escape(after)}\b(?!-)"
@@ -49,7 +51,8 @@ def _stays_small(before: str, word: str, after: str, article: str) -> bool:
         return word == "off" and not is_verb and (after in _DETERMINERS or after == "coast")
     if word == "so" and after in ("far", "long", "many", "much", "hard", "good", "bad"):
         return False
-    return word in _MINOR and not _is_phrasal(before, word) and (word, after) != ("yet", "to")
+    is_particle = earlier not in _BEFORE_NOUN and _is_phrasal(before, word)
+    return word in _MINOR and not is_particle and (word, after) != ("yet", "to")
 
 
 def title_case(headline: str, article: str = "") -> str:
@@ -70,6 +73,7 @@ def title_case(headline: str, article: str = "") -> str:
     pieces = []
     for place, token in enumerate(tokens):
         before, word, after = words[place : place + 3]
+        earlier = words[max(0, place - 1)]
         left, right = gaps[place : place + 2]
         opens = not place or _BREAK.search(left) or (left.startswith(". ") and len(before) > 4 and "." not in before)
         closes = not after or re.match(r"""[:;?!]|["”)]|['’](?!\w)""", right)
@@ -89,7 +93,7 @@ def title_case(headline: str, article: str = "") -> str:
             word = _upper_first(word)
         elif left == "-" and right == "-":
             word = word if word in _MINOR else _upper_first(word)
-        elif left == "-" or not _stays_small(before.lower(), word.lower(), after.lower(), article):
+        elif left == "-" or not _stays_small(earlier.lower(), before.lower(), word.lower(), after.lower(), article):
             word = _upper_first(word)
         elif word != "A" and f"{word} {after}" not in article and f"{before} {word}" not in article:
             word = word.lower()  # Not so in "The Hague" or "Vitamin A".
